@@ -1,0 +1,1 @@
+"""Pixels and text in, candidates out. No Qt and no SQL."""

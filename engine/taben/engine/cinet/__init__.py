@@ -1,0 +1,1 @@
+"""CINet: restores one character, guided by its structure."""

@@ -1,0 +1,1 @@
+"""The IDS and glyph encoders, trained together with a contrastive loss."""

@@ -1,0 +1,53 @@
+"""Reading and writing whole files, with failures put in a user's words."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from taben.engine.errors import TabenError
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Turn the system's refusal into one line that names `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise TabenError(f"{path}: {error.strerror or error}") from error
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Hidden files are left out: macOS puts a `._scan.tif` beside each scan on a shared drive."""
+    with naming(folder):
+        return sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith("."))
+
+
+def read_bytes(path: Path) -> bytes:
+    with naming(path):
+        return path.read_bytes()
+
+
+def read_text(path: Path) -> str:
+    try:
+        return read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise TabenError(f"{path}: not UTF-8 text (at byte {error.start}); save it as UTF-8") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write, which becomes `path` only once it is whole."""
+    part = path.with_name(f".part{os.getpid()}{path.suffix}")
+    with naming(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield part
+            part.replace(path)
+        finally:
+            part.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    with replacing(path) as part:
+        part.write_bytes(data)

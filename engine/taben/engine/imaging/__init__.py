@@ -1,0 +1,1 @@
+"""Decoding, encoding, tone and compositing. Free of torch."""

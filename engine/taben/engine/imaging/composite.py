@@ -1,0 +1,243 @@
+"""The compositor: a model's stroke shapes, drawn at the scan's resolution with the rubbing's own ink and paper.
+
+Shapes and tones are worked out at a fixed working size. Only edges and grain touch the scan's pixels, so
+the cost follows the area that is painted.
+"""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from taben.engine.errors import TabenError
+from taben.engine.imaging.decode import colours
+from taben.engine.imaging.geometry import Box, Mask, Pixels, Plane, cut, marks_of, resize
+from taben.engine.imaging.levels import Levels
+from taben.engine.imaging.tone import grey
+
+WORKING_SIDE = 192
+"""A frame's side at working size. The lengths below are in working pixels."""
+LARGEST_PIT = 60
+"""A light mark of a greater area is a stroke, or part of one, and is never copied as grain."""
+GRAIN_REACH = 18
+SEAM = 3.0
+ENOUGH_STROKE = 550
+"""The area of stroke that must survive to say how the stone is cut."""
+
+
+@dataclass(frozen=True)
+class Patch:
+    """New pixels for `area`, and for nothing else. The arrays cover `box`."""
+
+    box: Box
+    pixels: Pixels
+    area: Mask
+    strokes: Mask
+    """The part of `area` that was drawn as stroke."""
+
+    def moved(self, dx: int, dy: int) -> Patch:
+        return Patch(self.box.moved(dx, dy), self.pixels, self.area, self.strokes)
+
+    def paste(self, pixels: Pixels) -> None:
+        """Onto the part of the patch's box that `pixels` has."""
+        if not (shared := self.box & Box.of(pixels)).empty:
+            own = shared.within(self.box).slices
+            np.copyto(pixels[shared.slices], self.pixels[own], where=self.area[own][..., None])
+
+
+def composite(pixels: Pixels, damage: Mask, area: Mask, frame: Box, strokes: Plane, levels: Levels, seed: int) -> Patch:
+    """Paint `area` of the crop `pixels`, taking nothing from `damage`, which includes it.
+
+    `strokes` is a square of any size that spans `frame`, and is over one half inside a stroke.
+    """
+    if not np.isfinite(strokes).all():
+        raise TabenError("the network gave NaN, so nothing was drawn; check the weights, or use another device")
+    random = np.random.default_rng(seed)
+    surface = _Surface(pixels, damage, frame, levels)
+    target = Box.around(area)
+
+    depth = (
+        surface.at(surface.slimmed(_depth(surface.joined(strokes))) + surface.roughness(random), target) / surface.scale
+    )
+    ground, ground_tone = surface.material(surface.bare, target, random, fallback=levels.ground)
+    stroke, stroke_tone = surface.material(surface.inside, target, random, fallback=levels.stroke)
+    cover = _cover(depth, surface.depth[surface.inside] / surface.scale, ground_tone, stroke_tone, surface.steepness())
+
+    painted = pixels[target.slices].copy()
+    mixed = np.rint(ground + cover[..., None] * (stroke - ground)).clip(0, np.iinfo(pixels.dtype).max)
+    np.copyto(colours(painted), mixed, casting="unsafe", where=area[target.slices][..., None])
+    return Patch(target, painted, area[target.slices].copy(), area[target.slices] & (depth > 0))
+
+
+def _cover(depth: Plane, measured_at: Plane, ground: float, stroke: float, steepness: float) -> Plane:
+    """How far the tone has gone from `ground` to `stroke`, at each `depth` into a stroke.
+
+    The edge lies at a tone of one half, which is how a reader judges a stroke's weight. Blur dims a thin stroke, and
+    has dimmed those that `stroke` was measured on, so the curve is scaled to give 1 at the depths `measured_at`.
+    """
+
+    def curve(depths: Plane, height: float) -> Plane:
+        contrast = max(stroke - ground, 0.5) * height
+        at_edge = min(max((0.5 - ground) / contrast, 0.2), 0.8)
+        return height / 2 * (1 + np.tanh(2 * steepness / contrast * depths + math.atanh(2 * at_edge - 1)))
+
+    height = 1.0
+    for _ in range(3 if measured_at.size else 0):
+        height = min(height / float(curve(measured_at, height).mean()), 1.3)
+    return np.minimum(curve(depth, height), 1.1)
+
+
+class _Surface:
+    """What the sound part of a crop says about its ink, its paper and its chisel."""
+
+    def __init__(self, pixels: Pixels, damage: Mask, frame: Box, levels: Levels) -> None:
+        self.pixels, self.damage, self.frame, self.levels = colours(pixels), damage, frame, levels
+        self.scale = WORKING_SIDE / frame.side
+        self.size = max(1, round(pixels.shape[1] * self.scale)), max(1, round(pixels.shape[0] * self.scale))
+        self.small = resize(self.pixels, *self.size).reshape(*self.size[::-1], -1)
+        self.peak = np.iinfo(pixels.dtype).max
+        self.tones = levels.normalise(grey(self.small.clip(0, self.peak).astype(pixels.dtype)))
+        self.sound = resize(damage, *self.size) < 0.05
+        self.depth = _depth(self.tones * self.sound)
+
+        marks, stats = marks_of(_blur(self.tones, 1) > 0.3)
+        written = (marks > 0) & (stats[:, cv2.CC_STAT_AREA] > LARGEST_PIT)[marks]
+        self.written = written & self.sound
+        self.bare = _distance(self.sound & ~written) > 1.5 + self.scale
+        if self.bare.mean() < 0.02:
+            self.bare = self.sound & (self.tones < 0.3)
+        carved = self.written & (self.depth > 0)
+        # A mount or a ruled line is light too, so look inside the character first.
+        own, core = (
+            np.zeros_like(carved),
+            Box(*(round(n * self.scale) for n in frame.grown(-frame.side // 10))) & Box.of(carved),
+        )
+        own[core.slices] = carved[core.slices]
+        self.carved = carved = own if own.sum() > ENOUGH_STROKE else carved
+        self.inside = carved & (self.depth >= np.quantile(self.depth[carved], 0.55)) if carved.any() else carved
+
+    def joined(self, strokes: Plane) -> Plane:
+        """`strokes` over the whole crop, eased onto the strokes that survive at the rim of the damage."""
+        (width, height), (rows, columns) = self.size, self.pixels.shape[:2]
+        x, y = (np.arange(width) + 0.5) * columns / width, (np.arange(height) + 0.5) * rows / height
+        x = (x - self.frame.x0) * strokes.shape[1] / self.frame.width - 0.5
+        y = (y - self.frame.y0) * strokes.shape[0] / self.frame.height - 0.5
+        field = np.asarray(
+            cv2.remap(strokes, *_grid(x, y), cv2.INTER_CUBIC, borderMode=cv2.BORDER_CONSTANT), np.float32
+        )
+        surviving = np.clip(3 * (self.tones - 0.5) + 0.5, 0, 1) * self.written
+        rim = self.sound.astype(np.float32)
+        gap = _blur((surviving - field) * rim, SEAM / 2) / (_blur(rim, SEAM / 2) + 0.02)
+        return np.asarray(field + gap, np.float32)
+
+    def slimmed(self, depth: Plane) -> Plane:
+        """Pare down strokes that are heavier than any that survive: in doubt of a place, a network draws wide."""
+        if self.carved.sum() < ENOUGH_STROKE:
+            return depth
+        heaviest = float(self.depth[self.carved].max())
+        across = 2 * round(1.5 * heaviest) + 1
+        half_width = np.asarray(
+            cv2.dilate(depth, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (across, across))), np.float32
+        )
+        # Not at the rim, where a stroke must meet its surviving part.
+        inward = np.minimum(_distance(~self.sound) / (2 * SEAM), 1)
+        return depth - _blur((half_width - heaviest).clip(0, heaviest), 1.5) * inward
+
+    def roughness(self, random: np.random.Generator) -> Plane:
+        """How far to push an edge in or out, so that it is as ragged as the edges that survive."""
+        edge = (
+            (np.abs(self.depth) < 1) & (_distance(self.sound) > 4) & (_blur(self.written.astype(np.float32), 1) > 0.1)
+        )
+        ragged = np.median(np.abs(self.depth - _blur(self.depth, 2))[edge]) if edge.any() else 0.0
+        noise = _blur(random.standard_normal(self.depth.shape, np.float32), max(1.2, 0.7 * self.scale))
+        return np.asarray(noise * min(ragged, 0.6) / (noise.std() + 1e-6), np.float32)
+
+    def steepness(self) -> float:
+        """The change of tone across one of the scan's pixels at a stroke's edge."""
+        near = self.frame & Box.of(self.pixels)
+        tones = self.levels.normalise(grey(self.pixels[near.slices]))
+        slope = cv2.magnitude(cv2.Sobel(tones, cv2.CV_32F, 1, 0), cv2.Sobel(tones, cv2.CV_32F, 0, 1)) / 8
+        light = (tones > 0.5).astype(np.uint8)
+        edge = cv2.morphologyEx(light, cv2.MORPH_GRADIENT, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > 0
+        edge &= (_distance(~self.damage[near.slices]) > 2) & (self.at(self.written.astype(np.float32), near) > 0.5)
+        measured = float(np.quantile(slope[edge], 0.6)) if edge.any() else 0.5
+        # A difference taken over two pixels cannot show a slope above one half, and flattens those near it.
+        return max(measured / max(1 - 2.2 * measured**2, 0.4), self.scale / 12)
+
+    def material(self, where: Mask, target: Box, random: np.random.Generator, fallback: float) -> tuple[Plane, float]:
+        """`target` covered with what lies at `where`: its local colour, and its grain. Also gives its mean tone."""
+        if not where.any():
+            tone = float(self.levels.normalise(np.array(fallback, np.float32)))
+            return np.full((target.height, target.width, self.pixels.shape[2]), fallback * self.peak, np.float32), tone
+        colour = _spread(self.small, where)
+        return self.at(colour, target) + self._grain(where, colour, target, random), float(self.tones[where].mean())
+
+    def at(self, field: Plane, target: Box) -> Plane:
+        """A field at working size, sampled at the scan's pixels in `target`."""
+        x = (np.arange(target.x0, target.x1) + 0.5) * self.size[0] / self.pixels.shape[1] - 0.5
+        y = (np.arange(target.y0, target.y1) + 0.5) * self.size[1] / self.pixels.shape[0] - 0.5
+        sampled = cv2.remap(field, *_grid(x, y), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return np.asarray(sampled, np.float32).reshape(target.height, target.width, *field.shape[2:])
+
+    def _grain(self, where: Mask, colour: Plane, target: Box, random: np.random.Generator) -> Plane:
+        """Scraps of the scan from `where`, less their local colour, laid over `target` so that they half overlap."""
+        room = _distance(cut(where, Box.of(where).grown(1)))[1:-1, 1:-1]
+        reach = min(GRAIN_REACH, float(np.quantile(room[where], 0.85)))
+        rows, columns = np.nonzero(room >= reach)
+        centre_x, centre_y = (target.x0 + target.x1) / 2 * self.scale, (target.y0 + target.y1) / 2 * self.scale
+        nearness = 1 / (np.hypot(columns - centre_x, rows - centre_y) + WORKING_SIDE / 2) ** 3
+
+        half = max(1, min(round(0.9 * reach / self.scale), min(self.damage.shape) // 2))
+        down, across = -(-target.height // half) + 1, -(-target.width // half) + 1
+        picks = random.choice(len(rows), (down, across), p=nearness / nearness.sum())
+        top, left = (
+            (((places[picks] + 0.5) / self.scale).astype(int) - half).clip(0, length - 2 * half)
+            for places, length in zip((rows, columns), self.damage.shape, strict=True)
+        )
+        # A scrap's corners may leave `where`, and in a small character every scrap is wider than a stroke.
+        usable = cv2.resize(where.astype(np.uint8), self.damage.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        planes = self.pixels, (usable > 0) & ~self.damage
+        scraps, kept = (sliding_window_view(plane, (2 * half,) * 2, (0, 1))[top, left] for plane in planes)
+        # The squares of overlapping sines sum to one, so the grain is as strong at a join as in a scrap.
+        fade = np.sin(np.pi * (np.arange(2 * half, dtype=np.float32) + 0.5) / (2 * half))
+        scraps = (scraps - colour[rows[picks], columns[picks]][..., None, None]) * (fade[:, None] * fade * kept)[
+            :, :, None
+        ]
+        scraps = scraps[:-1, :, :, half:] + scraps[1:, :, :, :half]
+        cells = scraps[:, :-1, :, :, half:] + scraps[:, 1:, :, :, :half]
+        grain: Plane = cells.transpose(0, 3, 1, 4, 2).reshape((down - 1) * half, (across - 1) * half, -1)
+        return grain[: target.height, : target.width]
+
+
+def _grid(x: NDArray[np.floating], y: NDArray[np.floating]) -> tuple[Plane, Plane]:
+    across, down = np.meshgrid(x.astype(np.float32), y.astype(np.float32))
+    return across, down
+
+
+def _blur(field: Plane, sigma: float) -> Plane:
+    return np.asarray(cv2.GaussianBlur(field, (0, 0), sigma), np.float32).reshape(field.shape)
+
+
+def _distance(mask: Mask) -> Plane:
+    """From each pixel of `mask` to the nearest outside it."""
+    return np.minimum(cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 5), WORKING_SIDE, dtype=np.float32)
+
+
+def _depth(field: Plane) -> Plane:
+    """The distance into a stroke, negative outside. Near an edge it is exact to a fraction of a pixel."""
+    inside = field > 0.5
+    coarse = np.where(inside, _distance(inside) - 0.5, 0.5 - _distance(~inside))
+    slope = cv2.magnitude(cv2.Sobel(field, cv2.CV_32F, 1, 0), cv2.Sobel(field, cv2.CV_32F, 0, 1)) / 8
+    return np.asarray(((field - 0.5) / (slope + 1e-3)).clip(coarse - 0.5, coarse + 0.5), np.float32)
+
+
+def _spread(small: Plane, where: Mask) -> Plane:
+    """The mean colour of `where` about each pixel, reaching further where there is little of it."""
+    height, width = where.shape
+    coarse = max(1, width // 8), max(1, height // 8)
+    sums = resize(np.dstack([small * where[..., None], where]), *coarse)
+    sums = _blur(sums, 2.5) + 0.05 * _blur(sums, 8) + 1e-3 * sums.mean((0, 1))
+    return resize(sums[..., :-1] / sums[..., -1:], width, height).reshape(small.shape)

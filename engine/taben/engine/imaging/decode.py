@@ -1,0 +1,163 @@
+"""The one reader of image files: upright, at their own depth, with their profile and resolution."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+lazy import pypdfium2
+lazy import pyvips
+
+from taben.engine.errors import TabenError
+from taben.engine.files import read_bytes
+from taben.engine.imaging.geometry import Mask, Pixels
+
+SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".jp2", ".j2k", ".webp", ".bmp", ".pdf")
+MOST_PIXELS = 2_500_000_000
+MOST_PAGES = 5_000
+MM_PER_INCH = 25.4
+POINTS_PER_INCH = 72
+DRAWN_PAGE_DPI = 300
+"""The resolution given to a PDF page that holds no scan."""
+OPENCV_SIGNATURES = (b"BM", b"\x00\x00\x00\x0cjP  ", b"\xff\x4f\xff\x51")
+"""BMP and JPEG 2000, which the binary build of libvips lacks."""
+
+
+@dataclass(frozen=True)
+class Scan:
+    pixels: Pixels
+    dpi: tuple[float, float] | None = None
+    profile: bytes | None = None
+
+
+@dataclass(frozen=True)
+class ScanFile:
+    """A file's bytes, known by their content and not by their suffix. `name` is for messages."""
+
+    name: str
+    data: bytes
+
+    @classmethod
+    def read(cls, path: Path) -> ScanFile:
+        return cls(str(path), read_bytes(path))
+
+    def pages(self) -> list[int]:
+        """The numbers that `decode` takes."""
+        if self.data.startswith(OPENCV_SIGNATURES):
+            return [0]
+        if self._is_pdf:
+            with self._pdf() as document:
+                return list(range(self._checked_count(len(document))))
+        first = self._header(0)
+        if not first.get("vips-loader").startswith("tiff") or not first.get_typeof("n-pages"):
+            return [0]
+        widths = [self._header(page).width for page in range(self._checked_count(first.get("n-pages")))]
+        # The levels of a pyramid are stored as pages, each half as wide as the last.
+        return [page for page, width in enumerate(widths) if not page or abs(widths[page - 1] - 2 * width) > 1]
+
+    def decode(self, page: int = 0) -> Scan:
+        if self.data.startswith(OPENCV_SIGNATURES):
+            return self._decode_with_opencv()
+        return self._decode_pdf(page) if self._is_pdf else self._decode_with_vips(page)
+
+    @property
+    def _is_pdf(self) -> bool:
+        return self.data.startswith(b"%PDF")
+
+    def _header(self, page: int) -> pyvips.Image:
+        if not self.data:
+            raise TabenError(f"{self.name}: the file is empty")
+        try:
+            # Without `fail_on`, the missing half of a file decodes as grey.
+            options = {"page": page} if page else {}
+            return pyvips.Image.new_from_source(
+                pyvips.Source.new_from_memory(self.data), "", fail_on="error", **options
+            )
+        except pyvips.Error as error:
+            raise TabenError(f"{self.name}: not an image that Taben reads, or its header is broken") from error
+
+    def _decode_with_vips(self, page: int) -> Scan:
+        image = self._header(page)
+        self._check_size(image.width, image.height)
+        profile = image.get("icc-profile-data") if image.get_typeof("icc-profile-data") else None
+        try:
+            if image.interpretation in {"cmyk", "lab", "labs", "labq"}:
+                image, profile = image.colourspace("srgb"), None
+            if image.format not in {"uchar", "ushort"} or image.bands > 4:
+                raise TabenError(f"{self.name}: has {image.bands} channels of {image.format}; save it as 8 or 16 bits")
+            image = image.autorot()
+            pixels = image.numpy().reshape(image.height, image.width, image.bands)
+        except pyvips.Error as error:
+            raise self._broken() from error
+        stated = image.xres > 1  # libvips says one pixel a millimetre where the file says nothing.
+        return Scan(pixels, (image.xres * MM_PER_INCH, image.yres * MM_PER_INCH) if stated else None, profile)
+
+    def _decode_with_opencv(self) -> Scan:
+        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        try:
+            pixels = cv2.imdecode(np.frombuffer(self.data, np.uint8), cv2.IMREAD_UNCHANGED)
+        except cv2.error as error:
+            raise TabenError(f"{self.name}: over the limit of 1,073 megapixels for BMP and JPEG 2000") from error
+        if pixels is None:
+            raise self._broken()
+        return Scan(pixels[..., None] if pixels.ndim == 2 else pixels[..., [2, 1, 0, 3][: pixels.shape[2]]])
+
+    def _pdf(self) -> pypdfium2.PdfDocument:
+        try:
+            return pypdfium2.PdfDocument(self.data)
+        except pypdfium2.PdfiumError as error:
+            raise TabenError(f"{self.name}: the PDF is broken, or locked with a password") from error
+
+    def _decode_pdf(self, number: int) -> Scan:
+        """The page as it is shown, at the resolution of its largest scan."""
+        with self._pdf() as document:
+            page = document[number]
+            scans = page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])
+            scale = DRAWN_PAGE_DPI / POINTS_PER_INCH
+            if scan := max(scans, key=lambda scan: np.prod(scan.get_px_size()), default=None):
+                left, bottom, right, top = scan.get_bounds()
+                scale = max(scan.get_px_size()) / max(right - left, top - bottom)
+            width, height = (round(length * scale) for length in page.get_size())
+            self._check_size(width, height)
+            # `page.render` rounds sizes up, which would resample the scan.
+            bitmap = pypdfium2.PdfBitmap.new_native(width, height, pypdfium2.raw.FPDFBitmap_BGR)
+            bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
+            pypdfium2.raw.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, 0)
+            pixels = bitmap.to_numpy()[..., ::-1]
+            grey = bool((pixels == pixels[..., :1]).all())
+            return Scan((pixels[..., :1] if grey else pixels).copy(), (scale * POINTS_PER_INCH,) * 2)
+
+    def _check_size(self, width: int, height: int) -> None:
+        if width * height > MOST_PIXELS:
+            raise TabenError(
+                f"{self.name}: {width:,} × {height:,} is over the limit of {MOST_PIXELS // 10**6:,} megapixels"
+            )
+
+    def _checked_count(self, pages: int) -> int:
+        if pages > MOST_PAGES:
+            raise TabenError(f"{self.name}: {pages:,} pages is over the limit of {MOST_PAGES:,}")
+        return pages
+
+    def _broken(self) -> TabenError:
+        return TabenError(f"{self.name}: the image is broken or cut short")
+
+
+def colours(pixels: Pixels) -> Pixels:
+    """A view without the alpha channel."""
+    return pixels[..., : 1 if pixels.shape[2] < 3 else 3]
+
+
+def read_mask(path: Path, scan: Scan) -> Mask:
+    """The damage marked for `scan`: what is white on black, or whatever is painted on a transparent layer."""
+    pixels = ScanFile.read(path).decode().pixels
+    (height, width, channels), wanted = pixels.shape, scan.pixels.shape
+    if (height, width) != wanted[:2]:
+        raise TabenError(f"{path}: the mask is {width} × {height}, but its image is {wanted[1]} × {wanted[0]}")
+    layer = channels in {2, 4} and not pixels[..., -1].all()
+    marks = pixels[..., -1] if layer else colours(pixels).max(2)
+    if not (peak := marks.max()):
+        raise TabenError(f"{path}: the mask is empty; paint the damage white")
+    mask: Mask = marks > peak // 2
+    if mask.all():
+        raise TabenError(f"{path}: the mask covers the whole image; paint only the damage white")
+    return mask

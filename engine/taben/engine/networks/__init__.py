@@ -1,0 +1,1 @@
+"""What every network shares: layers, presets, devices and weight files."""

@@ -1,0 +1,30 @@
+"""Each network is one class; a preset gives its sizes."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    size: int
+    """The side of a frame in pixels."""
+    backbone: tuple[int, int, int, int]
+    """Channels at the four levels, which are 32, 16, 8 and 4 cells wide in every preset."""
+    resnet50: bool
+    decoder: tuple[int, int, int, int]
+    embedding: int
+    ids_layers: int
+
+    @property
+    def tile(self) -> int:
+        """Training tiles are larger than frames, so that distorting one does not blur it."""
+        return self.size * 5 // 4
+
+
+PRESETS = {
+    preset.name: preset
+    for preset in (
+        Preset("compact", 64, (32, 64, 128, 192), False, (32, 64, 128, 128), 128, 2),
+        Preset("large", 128, (256, 512, 1024, 2048), True, (128, 192, 320, 512), 512, 6),
+    )
+}

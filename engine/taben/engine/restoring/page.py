@@ -1,0 +1,97 @@
+"""Divide a page's damage among its characters, and snapshot each as a request."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from taben.engine.imaging.geometry import Box, Mask, Pixels, frame_around
+from taben.engine.imaging.tone import has_light_strokes
+from taben.engine.restoring.values import Character, Crop, Request
+
+REACH = 0.4
+"""A character answers for damage this far from its box, as a share of its side."""
+CONTEXT = 0.6
+"""How far from its box a character's crop goes, for ink and paper to copy."""
+MOST_EXEMPLARS = 3
+
+
+class Page:
+    def __init__(self, pixels: Pixels, damage: Mask, characters: Mapping[int, Character]) -> None:
+        self.pixels, self.damage, self.characters = pixels, damage, characters
+        boxes = [character.box for character in characters.values()]
+        self._light_strokes = has_light_strokes(pixels, damage, boxes)
+        self._keys = list(characters)
+        self._reaches = np.array([_reach(box) for box in boxes]).reshape(-1, 4)
+        self._by_reading: defaultdict[str | None, list[int]] = defaultdict(list)
+        for key, character in characters.items():
+            self._by_reading[character.reading].append(key)
+
+    def is_damaged(self, key: int) -> bool:
+        return bool(self.damage[self.characters[key].box.slices].any())
+
+    def request(self, key: int, seed: int) -> Request | None:
+        """None where the character's box holds no damage of its own."""
+        if not self.is_damaged(key):
+            return None
+        character = self.characters[key]
+        crop = self._crop(character.box)
+        area = self._owners(crop.region) == key
+        if not area.any():
+            return None
+        return Request(crop, area, self._light_strokes, key, character.reading, self._exemplars(character), seed)
+
+    def requests(self, seed: int) -> Iterator[Request]:
+        """One for each damaged character, then some for the damage between and beyond them."""
+        yield from filter(None, (self.request(key, seed) for key in self.characters))
+        side = 2 * int(np.median([character.box.side for character in self.characters.values()]))
+        for y in range(0, self.damage.shape[0], side):
+            for x in range(0, self.damage.shape[1], side):
+                tile = Box(x, y, x + side, y + side) & Box.of(self.damage)
+                if (
+                    self.damage[tile.slices].any()
+                    and (left := self.damage[tile.slices] & (self._owners(tile) < 0)).any()
+                ):
+                    # The compositor takes its scale from the box, so this one is the size of a character.
+                    spot = Box.around(left).moved(x, y)
+                    crop = self._crop(Box(spot.x0, spot.y0, spot.x0 + side // 2, spot.y0 + side // 2), spot)
+                    area = np.zeros_like(crop.damage)
+                    area[spot.within(crop.region).slices] = left[spot.within(tile).slices]
+                    yield Request(crop, area, self._light_strokes, None, seed=seed)
+
+    def _crop(self, box: Box, also: Box | None = None) -> Crop:
+        region = (box | (also or box)).grown(round(CONTEXT * box.side)) & Box.of(self.pixels)
+        return Crop(region, self.pixels[region.slices].copy(), self.damage[region.slices].copy(), box.within(region))
+
+    def _owners(self, region: Box) -> NDArray[np.int64]:
+        """For each pixel of `region`, the key of the damaged character that paints it, or -1."""
+        owners = np.full((region.height, region.width), -1)
+        rows, columns = np.nonzero(self.damage[region.slices])
+        x, y = (columns + region.x0).astype(np.float32), (rows + region.y0).astype(np.float32)
+        best, nearest = np.full(len(x), np.inf, np.float32), np.full(len(x), -1)
+        x0, y0, x1, y1 = self._reaches.T
+        for index in np.flatnonzero((x0 < region.x1) & (x1 > region.x0) & (y0 < region.y1) & (y1 > region.y0)):
+            if self.is_damaged(key := self._keys[index]):
+                box = self.characters[key].box
+                # Negative inside the box, so that where two boxes overlap the deeper one wins.
+                distance = np.maximum(np.maximum(box.x0 - x, x - box.x1 + 1), np.maximum(box.y0 - y, y - box.y1 + 1))
+                closer = (distance < best) & (distance <= round(REACH * box.side))
+                best[closer], nearest[closer] = distance[closer], key
+        owners[rows, columns] = nearest
+        return owners
+
+    def _exemplars(self, character: Character) -> tuple[Crop, ...]:
+        """Sound instances of like size, nearest first: a title's 之 is no pattern for the text's."""
+        box = character.box
+        others = (self.characters[key] for key in self._by_reading[character.reading]) if character.reading else ()
+        alike = [other.box for other in others if not other.damaged and 0.7 < other.box.side / box.side < 1.4]
+        alike.sort(key=lambda other: abs(other.x0 - box.x0) + abs(other.y0 - box.y0))
+        sound = (
+            other for other in alike if self.damage[(frame_around(other) & Box.of(self.damage)).slices].mean() < 0.02
+        )
+        return tuple(self._crop(other) for other, _ in zip(sound, range(MOST_EXEMPLARS), strict=False) if other != box)
+
+
+def _reach(box: Box) -> Box:
+    return box.grown(round(REACH * box.side))

@@ -1,0 +1,1 @@
+"""Characters: their structure and their glyphs. Free of torch."""

@@ -1,0 +1,61 @@
+"""Readings files: the characters of a page and their boxes, as JSON."""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from taben.engine.errors import TabenError
+from taben.engine.files import read_text
+from taben.engine.imaging.geometry import Box
+from taben.engine.restoring.values import UNREAD, Character, checked_box
+from taben.engine.text.ids import checked_reading
+
+SHAPE = '{"lines": [[{"char": "德", "box": [x0, y0, x1, y1]}]]}'
+
+
+@dataclass(frozen=True)
+class Readings:
+    document: dict[str, Any]
+    """The file as it was, with whatever other keys it has."""
+    characters: dict[int, Character]
+    """Numbered from 0 in reading order."""
+
+
+def read_readings(path: Path, page: Box) -> Readings:
+    try:
+        document = json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise TabenError(
+            f"{path}: not valid JSON at line {error.lineno}, column {error.colno} ({error.msg})"
+        ) from error
+    lines = document.get("lines") if isinstance(document, dict) else None
+    if not isinstance(lines, list) or not all(isinstance(line, list) for line in lines):
+        raise TabenError(f"{path}: expected {SHAPE}")
+    characters = []
+    for line_number, line in enumerate(lines, 1):
+        for number, entry in enumerate(line, 1):
+            try:
+                characters.append(_character(entry, page))
+            except TabenError as error:
+                raise TabenError(f"{path}: line {line_number}, character {number}: {error}") from error
+    if not characters:
+        raise TabenError(f"{path}: lists no characters")
+    return Readings(document, dict(enumerate(characters)))
+
+
+def typed_reading(text: str) -> str | None:
+    """What a user gave as a character's reading. Nothing, or □, leaves it to the model."""
+    return None if text.strip() in {"", UNREAD} else checked_reading(text)
+
+
+def _character(entry: Any, page: Box) -> Character:
+    match entry:
+        case {"char": str(char), "box": [_, _, _, _] as box} if all(
+            type(n) in {int, float} and math.isfinite(n) for n in box
+        ):
+            return Character(
+                checked_box(Box(*map(round, box)), page), typed_reading(char), entry.get("damaged") is True
+            )
+    raise TabenError('expected a text "char" and a "box" of four numbers')

@@ -1,0 +1,1 @@
+"""Training material, synthetic rubbings and damage, and the one training loop."""

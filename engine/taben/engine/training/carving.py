@@ -1,0 +1,66 @@
+"""From a glyph to a rubbing of it: proportions, stroke weight, chisel and ink."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+
+from taben.engine.training.fields import Canvas, dilate, resample, step
+
+
+def distort(tiles: Tensor, canvas: Canvas, freedom: Tensor) -> Tensor:
+    """Resample (n, 1, T, T) tiles onto `canvas` with another slant and proportions, and a box drawn less exactly.
+
+    `freedom` (n, 1, 1, 1) is 1 for fonts, which need the irregularity that real hands already have.
+    """
+    x, y = canvas.coordinates()
+    careless = 1 + 2.5 * canvas.chance(0.1)
+    u, v = (
+        axis * (1.01 + careless * (canvas.uniform(0, 0.035) + canvas.normal(0.02))) + careless * canvas.normal(0.011)
+        for axis in (x, y)
+    )
+    inner_x, inner_y = 1 - 4 * x.square(), 1 - 4 * y.square()
+    u = u + y * canvas.normal(0.035) + freedom * inner_x * (canvas.normal(0.025) + 0.017 * canvas.noise(3))
+    v = v + x * canvas.normal(0.045) + freedom * inner_y * (canvas.normal(0.025) + 0.017 * canvas.noise(3))
+    return resample(tiles, u + 0.004 * freedom * canvas.noise(7), v + 0.004 * freedom * canvas.noise(7))
+
+
+def chisel(shapes: Tensor, canvas: Canvas) -> Tensor:
+    """Vary the stroke weight and roughen the edges. Thinning follows the local peak, so that hairlines survive it."""
+    soft = canvas.blur(shapes, canvas.uniform(0.010, 0.019))
+    relief = soft / dilate(soft, max(1, round(canvas.unit / 32))).clamp(min=0.35)
+    edge = canvas.uniform(0.36, 0.8) + canvas.uniform(0, 0.04) * canvas.noise(4)
+    return step(relief * (1 + canvas.log_uniform(0.01, 0.11) * canvas.noise(26)) - edge, 3.0 * canvas.unit / 64)
+
+
+def ink(strokes: Tensor, canvas: Canvas) -> Tensor:
+    """Rub bare strokes: mottled paper in the cuts, and grain, streaks and pits in the ground."""
+    paper = 1 + canvas.log_uniform(0.01, 0.14) * canvas.noise(20) + canvas.uniform(0, 0.1) * canvas.noise(4)
+    fibres = torch.where(canvas.chance(0.5) > 0, canvas.noise(14, 48), canvas.noise(48, 14))
+    grain = torch.lerp(canvas.noise(56), fibres, canvas.uniform(0, 0.8)) + canvas.uniform(0, 0.6) * canvas.noise(22)
+    patchy = grain + 0.45 * canvas.noise(5)
+    pits = step(patchy - canvas.uniform(1.0, 3.6), 0.9) * canvas.uniform(0.3, 1)
+    ground = canvas.log_uniform(0.008, 0.11) * grain + canvas.uniform(0, 0.05) * canvas.noise(3) + pits
+    return torch.lerp(ground, paper, strokes)
+
+
+def levels(tones: Tensor) -> tuple[Tensor, Tensor]:
+    """The ground's tone and the contrast, (n, 1, 1, 1) each: `imaging.levels` for a batch."""
+    flat = tones.flatten(1)
+    cut = flat.amax(1) * 0.45
+    total = flat.sum(1)
+    for _ in range(2):
+        light = flat > cut[:, None]
+        count, light_total = light.sum(1), (flat * light).sum(1)
+        stroke, ground = light_total / count.clamp(min=1), (total - light_total) / (flat.shape[1] - count).clamp(min=1)
+        cut = (stroke + ground) / 2
+    return ground.view(-1, 1, 1, 1), (stroke - ground).clamp(min=0.1).view(-1, 1, 1, 1)
+
+
+def scan(rubbing: Tensor, strokes: Tensor, canvas: Canvas, blur: Tensor) -> tuple[Tensor, Tensor]:
+    """Blur as a small or soft scan does and normalise. Returns the tones, and where a reader would see strokes."""
+    tones, strokes = canvas.blur(torch.cat([rubbing, strokes], 1), blur).chunk(2, 1)
+    ground, contrast = levels(tones)
+    seen = step((strokes - ground) / contrast - 0.5, 3.0)
+    tones = (tones - ground) / contrast * (1 + canvas.normal(0.05)) + canvas.normal(0.015)
+    return tones.clamp(-0.5, 1.5), seen

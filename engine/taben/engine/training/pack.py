@@ -1,0 +1,65 @@
+"""The pack: everything that training needs, in one small file that needs only numpy to read."""
+
+from __future__ import annotations
+
+import zipfile
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from taben.engine.errors import TabenError
+from taben.engine.files import naming, replacing
+
+TONE_STEPS = 8
+"""Rubbed tiles are stored in steps of an eighth of the contrast, from -0.5 to 1.5."""
+UNKNOWN_HAND = "unknown"
+"""Ends the name of a hand that stands for many calligraphers."""
+
+
+@dataclass(frozen=True)
+class Pack:
+    """Glyphs are numbered `shapes` first, then `rubbed`. Every tile is a frame, as in `imaging.geometry`."""
+
+    characters: NDArray[np.str_]
+    """(C,) the characters that are learnt, commonest first."""
+    symbols: NDArray[np.str_]
+    """(V,) the IDS vocabulary."""
+    tokens: NDArray[np.int16]
+    """(C, L) each character's IDS."""
+    places: NDArray[np.float16]
+    """(C, L, 4) where each token lies in its character."""
+    hands: NDArray[np.str_]
+    """(H,) a name for each font or calligrapher. The first two are the bundled guide fonts."""
+    hand_is_font: NDArray[np.bool_]
+    """(H,)"""
+    shapes: NDArray[np.uint8]
+    """(N, T, T / 8) bare stroke shapes, a bit a pixel."""
+    rubbed: NDArray[np.uint8]
+    """(M, T, T) characters on real rubbings, with their ink."""
+    character: NDArray[np.int32]
+    """(N + M,) each glyph's place in `characters`."""
+    hand: NDArray[np.int16]
+    """(N + M,) each glyph's place in `hands`."""
+    spalls: NDArray[np.uint8]
+    """(S, T, T / 8) outlines of spalls cut from real rubbings, a bit a pixel."""
+    sources: NDArray[np.str_]
+    """() what the pack was made from."""
+
+    def save(self, path: Path) -> None:
+        """Write an `.npz`. With `numpy.savez_compressed` it would be a third larger."""
+        with replacing(path) as part, zipfile.ZipFile(part, "w", zipfile.ZIP_LZMA) as archive:
+            for field in fields(self):
+                with archive.open(f"{field.name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, getattr(self, field.name))
+
+    @classmethod
+    def load(cls, path: Path) -> Pack:
+        try:
+            with naming(path), np.load(path) as archive:
+                arrays: dict[str, Any] = {field.name: archive[field.name] for field in fields(cls)}
+        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+            raise TabenError(f"{path}: not a training pack") from error
+        return cls(**arrays)

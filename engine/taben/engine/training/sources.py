@@ -1,0 +1,133 @@
+"""Reading labelled glyphs and pages into tiles."""
+
+import zipfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from taben.engine.errors import TabenError
+from taben.engine.files import files_in, naming
+from taben.engine.imaging.decode import SUFFIXES, ScanFile
+from taben.engine.imaging.geometry import Box, Plane, framed, marks_of, resize
+from taben.engine.imaging.levels import Levels
+from taben.engine.imaging.tone import grey, has_light_strokes
+from taben.engine.text.characters import is_han
+from taben.engine.text.readings import read_readings
+from taben.engine.training.pack import TONE_STEPS, UNKNOWN_HAND
+
+MOST_HANDS = 50
+"""A file of glyphs with more hands than this has too little of each to learn its style, and counts as one."""
+
+type Tile = NDArray[np.uint8]
+
+
+class Glyph(NamedTuple):
+    char: str
+    hand: str
+    tile: Tile
+    rubbed: bool
+    """Has its own ink, where a bare shape will be given some."""
+
+
+def shape_glyph(char: str, hand: str, tile: Plane) -> Glyph:
+    return Glyph(char, hand, np.packbits(tile > 0.5, axis=-1), rubbed=False)
+
+
+def read_glyphs(path: Path, size: int, relabel: Callable[[str], str] = str) -> list[Glyph]:
+    """From an `.npz` of `images`, `chars` and `hands`, or a folder of images whose names start with their character."""
+    labelled = _folder_of_glyphs(path) if path.is_dir() else _archive_of_glyphs(path)
+    found = (_loose_glyph(relabel(char), hand, tones, size) for char, hand, tones in labelled if is_han(char))
+    if not (glyphs := [glyph for glyph in found if glyph]):
+        raise TabenError(f"{path}: holds no labelled glyphs; name each image after its character, as in 德-2.png")
+    return glyphs
+
+
+def read_pages(folder: Path, size: int) -> tuple[list[Glyph], list[Tile]]:
+    """The sound characters of each scan that has a readings file beside it, and the outlines of its spalls."""
+    glyphs: list[Glyph] = []
+    spalls: list[Tile] = []
+    for path in _images_in(folder):
+        pixels = ScanFile.read(path).decode().pixels
+        readings = read_readings(path.with_suffix(".json"), Box.of(pixels))
+        boxes = [character.box for character in readings.characters.values()]
+        tones = grey(pixels) * (1 if has_light_strokes(pixels, np.zeros(pixels.shape[:2], bool), boxes) else -1)
+        work = str(readings.document.get("work", UNKNOWN_HAND))
+        for character in readings.characters.values():
+            if character.reading and is_han(character.reading) and not character.damaged:
+                near = character.box.grown(character.box.side // 2) & Box.of(tones)
+                hand = path.stem if work == UNKNOWN_HAND else work
+                glyphs.append(
+                    _rubbed_glyph(character.reading, hand, tones[near.slices], character.box.within(near), size)
+                )
+        spalls += _spalls(Levels.of(tones).normalise(tones), boxes, size)
+    if not glyphs:
+        raise TabenError(f"{folder}: holds no scans with readings")
+    return glyphs, spalls
+
+
+def _images_in(folder: Path) -> list[Path]:
+    return [path for path in files_in(folder) if path.suffix.lower() in SUFFIXES]
+
+
+def _folder_of_glyphs(folder: Path) -> Iterator[tuple[str, str, Plane]]:
+    for path in _images_in(folder):
+        pixels = ScanFile.read(path).decode().pixels
+        light = has_light_strokes(pixels, np.zeros(pixels.shape[:2], bool), [Box.of(pixels)])
+        yield path.name[0], folder.absolute().name, grey(pixels) if light else 1 - grey(pixels)
+
+
+def _archive_of_glyphs(path: Path) -> Iterator[tuple[str, str, Plane]]:
+    try:
+        with naming(path), np.load(path) as archive:
+            images, chars, hands = (archive[key] for key in ("images", "chars", "hands"))
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        raise TabenError(f"{path}: not an .npz of `images`, `chars` and `hands`") from error
+    if images.ndim != 3 or not len(images) == len(chars) == len(hands):
+        raise TabenError(f"{path}: `images` must be (n, height, width), with n `chars` and n `hands`")
+    too_many = len(set(hands)) > MOST_HANDS
+    for image, char, hand in zip(images, chars, hands, strict=True):
+        yield str(char), f"{path.stem}/{UNKNOWN_HAND if too_many else hand}", image.astype(np.float32)
+
+
+def _rubbed_glyph(char: str, hand: str, tones: Plane, box: Box, size: int) -> Glyph:
+    tile = framed(Levels.of(tones[box.slices]).normalise(tones), box, size).clip(-0.5, 1.5)
+    return Glyph(char, hand, np.rint((tile + 0.5) * TONE_STEPS).astype(np.uint8), rubbed=True)
+
+
+def _loose_glyph(char: str, hand: str, image: Plane, size: int) -> Glyph | None:
+    """A light glyph anywhere in `image`: a bare shape if its ground is black, else a rubbing."""
+    scale = max(1, round(2 * size / max(image.shape)))
+    image = resize(image, image.shape[1] * scale, image.shape[0] * scale).clip(image.min(), image.max())
+    if not (levels := Levels.of(image)).contrast:
+        return None
+    tones = levels.normalise(image)
+    bare = np.median(image[tones < 0.5]) < 0.1 * levels.stroke
+    marks, stats = marks_of(tones > 0.5)
+    areas = stats[:, cv2.CC_STAT_AREA]
+    written = (marks > 0) & (areas > (0.004 if bare else 0.03) * areas[1:].sum())[marks]
+    if not written.any():
+        return None
+    if not bare:
+        return _rubbed_glyph(char, hand, image, Box.around(written), size)
+    # The faint hairlines of a small image survive a cut that follows the local peak.
+    peak = cv2.dilate(tones, np.ones((2 * scale + 1,) * 2, np.uint8)).clip(0.6, 1.1)
+    return shape_glyph(char, hand, framed(tones / peak, Box.around(written), size))
+
+
+def _spalls(tones: Plane, boxes: list[Box], size: int) -> Iterator[Tile]:
+    """Light marks that lie mostly between the characters, and are neither lines nor the edge of a mount."""
+    smooth = cv2.GaussianBlur(tones, (0, 0), max(0.6, float(np.median([box.side for box in boxes])) / 100))
+    marks, stats = marks_of(smooth > 0.45)
+    boxed = np.zeros(tones.shape, bool)
+    for box in boxes:
+        boxed[box.slices] = True
+    written = np.bincount(marks[boxed], minlength=len(stats))
+    for mark, (x, y, width, height, area) in enumerate(stats[1:], 1):
+        compact = max(width, height) < 3 * min(width, height) and 0.3 < area / (width * height) < 0.8
+        if compact and area >= 80 and written[mark] < 0.3 * area:
+            outline = np.pad(marks[y : y + height, x : x + width] == mark, 1)
+            yield np.packbits(resize(outline, size, size) > 0.5, axis=-1)

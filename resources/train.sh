@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# The recipe of the shipped weights: resources/train.sh DATA CORPUS MODEL [options of `taben train`]
+#
+# DATA holds the glyphs, pages and fonts that the model cards list, and CORPUS holds Kanripo zips. The other fonts
+# are Debian's: fonts-cns11643-kai fonts-arphic-ukai fonts-cwtex-kai fonts-lxgw-wenkai fonts-kouzan-mouhitsu
+# fonts-aoyagi-kouzan-t.
+set -euo pipefail
+data=$1 corpus=$2 debian=/usr/share/fonts/truetype
+shift 2
+
+fonts=()
+for font in "$debian"/{cns11643/TW-Kai-98_1.ttf,arphic/ukai.ttc,cwtex/cwkai.ttf,lxgw-wenkai/LXGWWenKai-Regular.ttf} \
+    "$debian"/{kouzan-mouhitsu/kouzan-mouhitsu{,-gyosho}.ttf,aoyagi-kouzan-t/AoyagiKouzanT.ttf} \
+    "$data"/fonts/*/*.[otw][to]f* "$data"/glyphs/{clerical,seal}-font-96.npz; do
+    fonts+=(--font "$font")
+done
+
+# Without these, glibc hands each step's buffers back to the system, and the next step faults them in again.
+export MALLOC_MMAP_THRESHOLD_=2000000000 MALLOC_TRIM_THRESHOLD_=4000000000
+exec "$(dirname "$0")/../.venv/bin/taben" train "$@" "${fonts[@]}" --text "$corpus" --pages "$data/pages" \
+    --glyphs "$data/glyphs/masters-128.npz" --glyphs "$data/glyphs/vietnam-steles-48.npz" \
+    --simplified "$data/glyphs/many-hands-32.npz" --simplified "$data/glyphs/running-96.npz"
