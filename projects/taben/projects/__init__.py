@@ -1,0 +1,1 @@
+"""What is kept and published. No Qt and no torch."""

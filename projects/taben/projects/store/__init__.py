@@ -1,0 +1,1 @@
+"""The project file: sources, candidates, and a tree of steps, in SQLite."""
