@@ -1,0 +1,31 @@
+"""The `taben` command. Each command imports what it needs lazily, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from taben.app.cli import open_window, restore, train
+from taben.engine.errors import TabenError
+
+app = typer.Typer(
+    help="Restore damaged rubbings of Chinese steles. With no command, the window opens.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("open")(open_window.open_window)
+app.command()(restore.restore)
+app.command()(train.train)
+
+
+@app.callback(invoke_without_command=True)
+def _default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        open_window.open_window()
+
+
+def main() -> None:
+    try:
+        app()
+    except TabenError as error:
+        sys.exit(f"taben: {error}")

@@ -1,0 +1,22 @@
+"""`taben open`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from taben.app.cli.options import Device, GuideFont, Weights
+lazy from taben.app.gui.launch import launch
+lazy from taben.engine.restoring.values import Settings
+
+
+def open_window(
+    path: Annotated[Path | None, Argument(help="A scan or a project.")] = None,
+    *,
+    sample: Annotated[bool, Option("--sample", help="Open the synthetic sample.")] = False,
+    weights: Weights = None,
+    guide_font: GuideFont = None,
+    device: Device = "auto",
+) -> None:
+    """Open the window."""
+    raise Exit(launch(path, Settings(weights=weights, device=device, guide_font=guide_font), sample=sample))

@@ -1,0 +1,1 @@
+"""The open project and the worker process. No widgets and no torch."""

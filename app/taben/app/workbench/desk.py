@@ -1,0 +1,147 @@
+"""One rubbing of an open project, and everything that can be done to it. Widgets only mirror this."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from taben.engine.errors import TabenError
+from taben.engine.imaging.composite import Patch
+from taben.engine.imaging.geometry import Box, Mask
+from taben.engine.restoring.page import Page
+from taben.engine.restoring.values import Candidate, Character, Request, checked_box
+from taben.engine.text.readings import typed_reading
+from taben.projects.plates.restored import write_marked, write_unmarked
+from taben.projects.store import steps
+from taben.projects.store.project import Project, Rubbing
+from taben.projects.store.steps import State, Step
+
+
+class Desk:
+    def __init__(self, project: Project, rubbing: Rubbing) -> None:
+        self.project, self.rubbing = project, rubbing
+        self.scan = project.source(rubbing).decode(rubbing.page)
+        self.bounds = Box.of(self.scan.pixels)
+        self.proposal: tuple[int, Candidate] | None = None
+        """The candidate on show, and its number in the project."""
+        self.candidates: dict[int, Candidate] = {}
+        self.version = 0
+        """Counts changes, so that a result can be told from one whose mask or reading is out of date."""
+        self._tries = 0
+        self.reload()
+
+    def reload(self) -> None:
+        """Rebuild the state from the project, after undo or redo."""
+        self.state = State.after(self.project.steps(self.rubbing.id), self.bounds.height, self.bounds.width)
+        self.candidates |= self.project.candidates([n for n in self.state.accepted if n not in self.candidates])
+        self._changed()
+
+    @property
+    def patches(self) -> list[Patch]:
+        """The accepted ones, oldest first."""
+        return [self.candidates[number].patch for number in self.state.accepted]
+
+    @property
+    def shown_patches(self) -> list[Patch]:
+        """As they would be with the proposal accepted."""
+        if not self.proposal:
+            return self.patches
+        proposed = self.proposal[1]
+        return [
+            *(self.candidates[n].patch for n, key in self.state.accepted.items() if key != proposed.character),
+            proposed.patch,
+        ]
+
+    def restoration_of(self, key: int) -> Candidate | None:
+        return next((self.candidates[n] for n, character in self.state.accepted.items() if character == key), None)
+
+    def character_at(self, x: float, y: float) -> int | None:
+        under = [
+            key for key, c in self.state.characters.items() if c.box.x0 <= x < c.box.x1 and c.box.y0 <= y < c.box.y1
+        ]
+        return min(under, key=lambda key: self.state.characters[key].box.side, default=None)
+
+    def next_damaged(self, after: int | None) -> int | None:
+        """The next character, going round, that has damage painted and no restoration."""
+        waiting = self.state.characters.keys() - self.state.accepted.values()
+        ordered = sorted(waiting, key=lambda key: (after is not None and key <= after, key))
+        return next((key for key in ordered if self.state.damage[self.state.characters[key].box.slices].any()), None)
+
+    def draw_box(self, box: Box) -> int:
+        """Add a character, or, where the box is mostly over one, redraw that one's box. Returns its key."""
+        box, characters = checked_box(box, self.bounds), self.state.characters
+        key = next((key for key, c in characters.items() if (c.box & box).area > 0.5 * (c.box | box).area), None)
+        character = Character(box) if key is None else replace(characters[key], box=box)
+        key = max(characters, default=-1) + 1 if key is None else key
+        self._record(steps.set_characters({key: character}))
+        return key
+
+    def remove_character(self, key: int) -> None:
+        self._record(steps.remove_character(key))
+
+    def set_reading(self, key: int, text: str) -> None:
+        character = self.state.characters[key]
+        if (reading := typed_reading(text)) != character.reading:
+            self._record(steps.set_characters({key: replace(character, reading=reading)}))
+
+    def paint(self, box: Box, marks: Mask, *, erase: bool) -> None:
+        if (marks & (self.state.damage[box.slices] == erase)).any():
+            self._record(steps.paint(box, marks, erase=erase))
+
+    def request(self, key: int) -> Request:
+        """Each request has a new seed, so asking again gives another candidate."""
+        if not (request := Page(self.scan.pixels, self.state.damage, self.state.characters).request(key, self._tries)):
+            raise TabenError("no damage is painted on this character; brush over its damage first")
+        self._tries += 1
+        return request
+
+    def propose(self, candidate: Candidate, version: int | None) -> None:
+        """Keep the candidate, and show it if the rubbing is still at `version`, as when it was asked for."""
+        [number] = self.project.add_candidates(self.rubbing.id, [candidate])
+        if version == self.version:
+            self.proposal = number, candidate
+
+    def accept(self) -> None:
+        if self.proposal:
+            number, candidate = self.proposal
+            self.candidates[number] = candidate
+            self._record(steps.accept({number: candidate.character}, "window"))
+
+    def reject(self) -> None:
+        if self.proposal:
+            self._record(steps.reject(self.proposal[0]))
+
+    def export(self, path: Path, *, marked: bool) -> list[Path]:
+        """Write what has been accepted, and return the files. An unmarked image always gets its mask beside it."""
+        paths = export_paths(path, marked=marked)
+        if held := next((path for path in paths if self.project.holds(path)), None):
+            raise TabenError(f"{held}: is a source of this project, and is never overwritten; choose another name")
+        if marked:
+            write_marked(path, self.scan, self.patches)
+        else:
+            write_unmarked(path, paths[1], self.scan, self.patches)
+        return paths
+
+    def unrestored(self, box: Box, stride: int) -> Mask:
+        """The painted damage in `box` that no patch on show covers, at every `stride`th pixel."""
+        left = self.state.damage[box.slices][::stride, ::stride].copy()
+        for patch in self.shown_patches:
+            if not (shared := patch.box & box).empty:
+                x0, y0, x1, y1 = (-(-n // stride) for n in shared.within(box))
+                rows, columns = np.arange(y0, y1) * stride + box.y0, np.arange(x0, x1) * stride + box.x0
+                left[y0:y1, x0:x1] &= ~patch.area[np.ix_(rows - patch.box.y0, columns - patch.box.x0)]
+        return left
+
+    def _record(self, step: Step) -> None:
+        """The store first: the window never shows what the project does not hold."""
+        self.project.record(self.rubbing.id, step)
+        self.state.apply(step)
+        self._changed()
+
+    def _changed(self) -> None:
+        self.proposal = None
+        self.version += 1
+
+
+def export_paths(path: Path, *, marked: bool) -> list[Path]:
+    return [path] if marked else [path, path.with_stem(f"{path.stem}-mask")]
