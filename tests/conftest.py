@@ -1,0 +1,88 @@
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from taben.engine.cinet.restorer import CinetRestorer
+from taben.engine.imaging.geometry import Box, resize
+from taben.engine.restoring.values import Character, Settings
+from taben.engine.text.fonts import Font, bundled_font_paths
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile("taben", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("taben")
+
+INKS = {
+    "black": ((25, 24, 22), (215, 210, 195)),
+    "pale": ((150, 155, 160), (215, 225, 230)),
+    "vermilion": ((190, 55, 40), (240, 230, 215)),
+    "dark-on-light": ((228, 222, 205), (35, 32, 30)),
+}
+
+
+@pytest.fixture(autouse=True)
+def documents(tmp_path, monkeypatch):
+    """The window keeps projects in the user's documents, which tests must not touch."""
+    folder = tmp_path / "Documents"
+    monkeypatch.setattr("taben.app.workbench.opening.user_documents_path", lambda: folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).parents[2] / "shared"
+    if not (folder / "bench").is_dir():
+        pytest.skip("the real rubbings are not beside the checkout")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def restorer():
+    return CinetRestorer(Settings(device="cpu"))
+
+
+@pytest.fixture(scope="session")
+def carve():
+    """A row of characters on a grainy ground, with a spall over the lower right of the first."""
+    font = Font(bundled_font_paths()[1])
+
+    def carve(text="德", side=96, ink="black", dtype=np.uint8):
+        margin = side // 2
+        strokes = np.zeros((2 * side, margin + len(text) * (side + margin)), np.float32)
+        characters = {}
+        for key, char in enumerate(text):
+            box = Box(0, 0, side, side).moved(margin + key * (side + margin), margin)
+            strokes[box.slices] = resize(font.glyph(char), side, side).clip(0, 1)
+            characters[key] = Character(box, char)
+        damage = np.zeros(strokes.shape, np.uint8)
+        cv2.circle(damage, (margin + side * 2 // 3,) * 2, max(2, side * 3 // 10), 1, -1)
+        damage = damage > 0
+        ground, paper = np.array(INKS[ink], np.float32)
+        grain = np.random.default_rng(0).normal(0, 0.04, strokes.shape).astype(np.float32)
+
+        def rub(light):
+            colour = ground + (light + grain)[..., None] * (paper - ground)
+            return (colour.clip(0, 255) * (np.iinfo(dtype).max / 255)).astype(dtype)
+
+        def tones(pixels):
+            return (pixels.mean(2) * 255 / np.iinfo(dtype).max - ground.mean()) / (paper.mean() - ground.mean())
+
+        def overlap(pixels):
+            drawn, true = (tones(pixels) > 0.5) & damage, (strokes > 0.5) & damage
+            return (drawn & true).sum() / (drawn | true).sum()
+
+        return SimpleNamespace(
+            strokes=strokes,
+            intact=rub(strokes),
+            pixels=rub(np.maximum(strokes, damage)),
+            damage=damage,
+            characters=characters,
+            tones=tones,
+            overlap=overlap,
+        )
+
+    return carve
