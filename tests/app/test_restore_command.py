@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 import subprocess
 import sys
 
@@ -80,6 +81,14 @@ def test_it_restores_describes_and_records(taben, add, tmp_path):
     assert np.array_equal(pixels(tmp_path / "again.png"), out)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such a name")
+def test_a_name_in_another_encoding_is_kept(taben, add, tmp_path):
+    add(name := os.fsdecode("拓片".encode("gbk")))
+    assert taben(RESTORE) == (0, [])
+    assert (tmp_path / "out" / f"{name}.png").exists()
+    assert Project(tmp_path / "out/restorations.taben").rubbings()[0].name == name
+
+
 def test_a_named_project_gathers_runs(taben, add, tmp_path):
     add("a")
     assert [taben(f"{RESTORE} --project stone.taben")[0] for _ in range(2)] == [0, 0]
@@ -111,6 +120,7 @@ def test_a_named_project_gathers_runs(taben, add, tmp_path):
             lambda d: edit(d / "readings/bad.json", "192", "9000"),
             "line 1, character 2: box [9000, 48, 288, 144] is empty",
         ),
+        (lambda d: edit(d / "readings/bad.json", "之", "？"), "'？' is not a character of the script; write □"),
         (lambda d: edit(d / "readings/bad.json", "192", "NaN"), 'a "box" of four numbers'),
     ],
 )
@@ -179,7 +189,8 @@ def test_an_unread_character_is_reported_and_a_bom_changes_nothing(taben, add, t
 
 def test_shared_stems_and_pages_get_names_of_their_own(taben, add, tmp_path):
     names = ["a.png", "a.tif", "album-p001", "album-p002"]
-    image = Image.fromarray([add(name) for name in names][0].pixels)
+    for name in names:
+        image = Image.fromarray(add(name).pixels)
     for path in (tmp_path / "scans").iterdir():
         path.unlink()
     for name in names[:2]:

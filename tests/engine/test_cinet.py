@@ -40,6 +40,13 @@ def test_lost_strokes_come_back(restorer, carve, side, ink):
     assert stone.overlap(restore(restorer, stone)[0]) > 0.6 > stone.overlap(stone.pixels)
 
 
+def test_a_loose_box_does_as_well_as_a_tight_one(restorer, carve):
+    stone = carve()
+    tight = stone.overlap(restore(restorer, stone)[0])
+    stone.characters[0] = replace(stone.characters[0], box=stone.characters[0].box.grown(30))
+    assert stone.overlap(restore(restorer, stone)[0]) > tight - 0.1
+
+
 def test_the_reading_decides_what_is_drawn(restorer, carve):
     stone = carve("明")
     assert stone.overlap(restore(restorer, stone)[0]) > stone.overlap(restore(restorer, stone, reading="時")[0]) + 0.1

@@ -142,7 +142,8 @@ def test_large_cinet_asks_for_large_encoders(tmp_path):
 
 
 def test_all_that_the_loop_imports_is_python_3_12():
-    listing = "import json, sys, taben.engine.training.models; print(json.dumps([m.__file__ for n, m in sys.modules.items() if n.startswith('taben.')]))"
+    listing = """import json, sys, taben.engine.training.models
+print(json.dumps([module.__file__ for name, module in sys.modules.items() if name.startswith('taben.')]))"""
     paths = json.loads(subprocess.run([sys.executable, "-c", listing], capture_output=True, check=True).stdout)
     assert len(paths) > 15
     for path in paths:

@@ -30,6 +30,7 @@ class Welcome(QWidget):
 class MessageBar(QLabel):
     def __init__(self) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True, margin=3)
+        self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 6)  # Growing would shift the canvas under the brush.
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
 
     def say(self, text: str) -> None:

@@ -1,13 +1,12 @@
 """The selected character: its reading, its candidate, and what the candidate rests on."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QFont, QFontDatabase
+from PySide6.QtGui import QAction, QFont
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
-from taben.app.gui.widgets import action_button, plain_label
+from taben.app.gui.widgets import action_button, chinese_families, plain_label
 from taben.app.workbench.desk import Desk
 from taben.engine.restoring.values import Candidate
-from taben.engine.text.fonts import bundled_font_paths
 
 
 class CharacterPanel(QWidget):
@@ -18,9 +17,7 @@ class CharacterPanel(QWidget):
         self.reading = QLineEdit(placeholderText="字", alignment=Qt.AlignmentFlag.AlignCenter)
         self.reading.setAccessibleName("Reading")
         self.reading.setToolTip("One character, or an IDS such as ⿰日月. Leave it empty to let the model guess.")
-        # The bundled fonts show rare characters on a computer that has no Chinese font.
-        loaded = (QFontDatabase.addApplicationFont(str(path)) for path in bundled_font_paths())
-        self.reading.setFont(QFont([family for n in loaded for family in QFontDatabase.applicationFontFamilies(n)], 34))
+        self.reading.setFont(QFont(chinese_families(), 34))
 
         decision = QHBoxLayout()
         for action in (accept, reject):
@@ -32,7 +29,7 @@ class CharacterPanel(QWidget):
         layout.addWidget(self.evidence)
         layout.addStretch()
         self.hint.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
-        self.setMinimumWidth(250)
+        self.setFixedWidth(20 * self.fontMetrics().lineSpacing())
 
     def mirror(self, desk: Desk | None, key: int | None, *, busy: bool) -> None:
         self.reading.setEnabled(key is not None)

@@ -1,9 +1,20 @@
 """Small widgets that several parts of the window use."""
 
+from functools import cache
+
 import qtawesome
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QFontDatabase, QKeySequence
 from PySide6.QtWidgets import QLabel, QSizePolicy, QToolButton, QWidget
+
+from taben.engine.text.fonts import bundled_font_paths
+
+
+@cache
+def chinese_families() -> list[str]:
+    """The bundled fonts, serif first. They show rare characters on a computer that has no Chinese font."""
+    loaded = (QFontDatabase.addApplicationFont(str(path)) for path in bundled_font_paths())
+    return [family for number in loaded for family in QFontDatabase.applicationFontFamilies(number)]
 
 
 def plain_label(text: str = "") -> QLabel:

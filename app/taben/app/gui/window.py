@@ -19,6 +19,7 @@ from taben.app.gui.messages import MessageBar, Welcome
 from taben.app.gui.panel import CharacterPanel
 from taben.app.gui.tiles import Tiles
 from taben.app.gui.tools import Drag, Tool
+from taben.app.gui.widgets import chinese_families
 from taben.app.workbench import opening
 from taben.app.workbench.desk import Desk
 from taben.app.workbench.worker import Worker, outcome
@@ -32,6 +33,9 @@ class Window(QMainWindow):
         super().__init__()
         self.setWindowTitle("Taben")
         self.setAcceptDrops(True)
+        font = self.font()
+        font.setFamilies([font.family(), *reversed(chinese_families())])
+        self.setFont(font)
         self.desk: Desk | None = None
         self.worker, self._files, self._jobs = Worker(settings), ThreadPoolExecutor(1), Jobs(self)
         self._restoring: Future[list[Candidate]] | None = None

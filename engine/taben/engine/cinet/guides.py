@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from taben.engine.cinet.network import GuideKind
-from taben.engine.imaging.geometry import Plane, framed
-from taben.engine.imaging.tone import grey, levels_about
+from taben.engine.imaging.geometry import Plane
+from taben.engine.restoring.framing import Framing
 from taben.engine.restoring.values import Request
 from taben.engine.text.fonts import Font, bundled_font_paths
 
@@ -26,8 +26,7 @@ class Guides:
         """The rubbing's own instances, and the user's font or, where that has no glyph, the bundled ones."""
         guides = []
         for crop in request.exemplars:
-            levels = levels_about(crop.pixels, crop.damage, crop.box, light_strokes=request.light_strokes)
-            tile = framed(levels.normalise(grey(crop.pixels)) * ~crop.damage, crop.box, self._size)
+            tile, _, _ = Framing.of(crop, light_strokes=request.light_strokes).tiles(self._size)
             guides.append(Guide(tile.clip(0, 1), GuideKind.SAME_HAND, {"same_hand": list(crop.box_on_page)}))
         own = self._from_fonts([self.own_font] if self.own_font else [], reading)
         return guides + (own or self._from_fonts(self._bundled, reading))

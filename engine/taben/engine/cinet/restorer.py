@@ -13,13 +13,12 @@ from taben.engine.cinet.guides import Guide, Guides
 from taben.engine.cinet.network import Cinet, GuideKind, Reading, Seen
 from taben.engine.cinet.views import VIEWS, Views
 from taben.engine.imaging.composite import composite
-from taben.engine.imaging.geometry import Box, Plane, frame_around, framed
-from taben.engine.imaging.levels import Levels
-from taben.engine.imaging.tone import grey, levels_about
+from taben.engine.imaging.geometry import Plane
 from taben.engine.networks.device import choose_device
-from taben.engine.networks.layers import evidence, fold_batch_norms
+from taben.engine.networks.layers import fold_batch_norms
 from taben.engine.networks.weights import load_weights
-from taben.engine.restoring.values import UNREAD, Candidate, Crop, Request, Settings
+from taben.engine.restoring.framing import Framing
+from taben.engine.restoring.values import UNREAD, Candidate, Request, Settings
 from taben.engine.text import ids
 from taben.resources import shipped_weights
 
@@ -56,13 +55,13 @@ class CinetRestorer:
 
     def _restore(self, request: Request) -> Candidate:
         crop = request.crop
-        levels = levels_about(crop.pixels, crop.damage, crop.box, light_strokes=request.light_strokes)
+        framing = Framing.of(crop, light_strokes=request.light_strokes)
         provenance = self.about | {"seed": request.seed}
         guesses: tuple[tuple[str, float], ...] = ()
         strokes, notice = np.zeros((self._size, self._size), np.float32), None
         if request.character is not None:
             views = Views(request.seed, self._device.place)
-            looks = views.look(self._evidence(crop, levels))
+            looks = views.look(self._tensor(framing.tiles(2 * self._size)))
             seen = self._network.see(looks)
             if not (reading := request.reading):
                 guesses = self._guess(seen)
@@ -77,15 +76,8 @@ class CinetRestorer:
                 "reading_from": "user" if request.reading else "model",
                 "guides": [guide.source for guide in guides],
             }
-        patch = composite(crop.pixels, crop.damage, request.area, frame_around(crop.box), strokes, levels, request.seed)
+        patch = composite(crop.pixels, crop.damage, request.area, framing.frame, strokes, framing.levels, request.seed)
         return Candidate(patch.moved(crop.region.x0, crop.region.y0), request.character, provenance, guesses, notice)
-
-    def _evidence(self, crop: Crop, levels: Levels) -> Tensor:
-        """(3, 2 size, 2 size). The mask is applied before resampling, so that no damage bleeds into what is sound."""
-        near = frame_around(crop.box) & Box.of(crop.damage)
-        planes = levels.normalise(grey(crop.pixels[near.slices])), crop.damage[near.slices].astype(np.float32)
-        parts = evidence(*(torch.from_numpy(plane)[None, None] for plane in planes))[0].numpy()
-        return self._tensor([framed(part, crop.box.within(near), 2 * self._size) for part in parts])
 
     def _guess(self, seen: Seen) -> tuple[tuple[str, float], ...]:
         with torch.autocast(self._device.place.type, enabled=False):

@@ -87,7 +87,7 @@ def _cover(depth: Plane, measured_at: Plane, ground: float, stroke: float, steep
     height = 1.0
     for _ in range(3 if measured_at.size else 0):
         height = min(height / float(curve(measured_at, height).mean()), 1.3)
-    return np.minimum(curve(depth, height), 1.1)
+    return np.asarray(np.minimum(curve(depth, height), 1.1), np.float32)
 
 
 class _Surface:
@@ -144,7 +144,7 @@ class _Surface:
         )
         # Not at the rim, where a stroke must meet its surviving part.
         inward = np.minimum(_distance(~self.sound) / (2 * SEAM), 1)
-        return depth - _blur((half_width - heaviest).clip(0, heaviest), 1.5) * inward
+        return np.asarray(depth - _blur((half_width - heaviest).clip(0, heaviest), 1.5) * inward, np.float32)
 
     def roughness(self, random: np.random.Generator) -> Plane:
         """How far to push an edge in or out, so that it is as ragged as the edges that survive."""

@@ -2,9 +2,11 @@
 
 import json
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unicodedata import category
 
 from taben.engine.errors import TabenError
 from taben.engine.files import read_text
@@ -47,7 +49,15 @@ def read_readings(path: Path, page: Box) -> Readings:
 
 def typed_reading(text: str) -> str | None:
     """What a user gave as a character's reading. Nothing, or □, leaves it to the model."""
-    return None if text.strip() in {"", UNREAD} else checked_reading(text)
+    if text.strip() in {"", UNREAD}:
+        return None
+    reading = checked_reading(text)
+    # Letters of a script without case, numerals, private and newly encoded characters, radicals, operators and strokes.
+    if category(reading[0]) not in {"Lo", "Lm", "Nl", "Co", "Cn"} and not re.match(
+        "[\u2e80-\u2fff\u31c0-\u31ef]", reading
+    ):
+        raise TabenError(f"{reading!r} is not a character of the script; write {UNREAD} for one that is not read")
+    return reading
 
 
 def _character(entry: Any, page: Box) -> Character:

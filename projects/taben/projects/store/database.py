@@ -1,9 +1,7 @@
 """Opening a project's SQLite file, bringing it to the current format, and transactions on it."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, NullPool, create_engine
@@ -30,7 +28,6 @@ class Database:
             URL.create("sqlite", database=str(path.absolute())),
             poolclass=NullPool,
             isolation_level="AUTOCOMMIT",  # Python's driver would not put a migration's DDL in the transaction.
-            json_serializer=partial(json.dumps, ensure_ascii=False),
         )
         with self.transaction() as connection:
             revision = self._revision(connection, create=create)

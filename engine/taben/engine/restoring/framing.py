@@ -1,0 +1,51 @@
+"""A crop as a network should see it: on the common scale of tone, in a box that fits."""
+
+from math import ceil
+from typing import NamedTuple
+
+import cv2
+
+from taben.engine.imaging.geometry import Box, Plane, frame_around, framed, marks_of, resize
+from taben.engine.imaging.levels import Levels
+from taben.engine.imaging.tone import grey, levels_about
+from taben.engine.restoring.values import Crop
+
+SURVEY = 100
+"""The box is surveyed at this size, so lengths below are hundredths of it."""
+SLACK, LARGEST_PIT, LEAST_KEPT = 4, 12, 40
+
+
+class Framing(NamedTuple):
+    crop: Crop
+    levels: Levels
+    box: Box
+    """In the crop's coordinates."""
+
+    @classmethod
+    def of(cls, crop: Crop, *, light_strokes: bool) -> Framing:
+        """People draw boxes loosely, so the box is drawn in to the surviving strokes and the damage."""
+        levels = levels_about(crop.pixels, crop.damage, crop.box, light_strokes=light_strokes)
+        box = crop.box & Box.of(crop.damage)
+        tones = resize(levels.normalise(grey(crop.pixels[box.slices])), SURVEY, SURVEY)
+        marks, stats = marks_of((tones > 0.3) | (resize(crop.damage[box.slices], SURVEY, SURVEY) > 0.3))
+        held = Box.around((marks > 0) & (stats[:, cv2.CC_STAT_AREA] > LARGEST_PIT)[marks])
+        if held.side < LEAST_KEPT:
+            return cls(crop, levels, crop.box)
+        x0, y0, x1, y1 = held.grown(SLACK)
+        across, down = box.width / SURVEY, box.height / SURVEY
+        tight = Box(int(x0 * across), int(y0 * down), ceil(x1 * across), ceil(y1 * down)).moved(box.x0, box.y0)
+        return cls(crop, levels, tight & box)
+
+    @property
+    def frame(self) -> Box:
+        return frame_around(self.box)
+
+    def tiles(self, size: int) -> tuple[Plane, Plane, Plane]:
+        """What is sound, the traces under the damage, and the damage, (size, size) each.
+
+        They are parted before they are resampled, so that no damage bleeds into what is sound.
+        """
+        near = self.frame & Box.of(self.crop.damage)
+        tones, damage = self.levels.normalise(grey(self.crop.pixels[near.slices])), self.crop.damage[near.slices]
+        box = self.box.within(near)
+        return framed(tones * ~damage, box, size), framed(tones * damage, box, size), framed(damage, box, size)
