@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from taben.app.cli import main
 from taben.engine.cinet.restorer import CinetRestorer
 from taben.engine.imaging.geometry import Box, resize
 from taben.engine.restoring.values import Character, Settings
@@ -30,6 +32,22 @@ def documents(tmp_path, monkeypatch):
     folder = tmp_path / "Documents"
     monkeypatch.setattr("taben.app.workbench.opening.user_documents_path", lambda: folder)
     return folder
+
+
+@pytest.fixture
+def taben(tmp_path, monkeypatch, capfd):
+    """Runs the command in `tmp_path`, and gives its exit status and the lines of its standard error."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(command):
+        monkeypatch.setattr(sys, "argv", ["taben", *command.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        run.output, errors = capfd.readouterr()
+        code, errors = stop.value.code or 0, errors.splitlines()
+        return (1, [*errors, code]) if isinstance(code, str) else (code, errors)
+
+    return run
 
 
 @pytest.fixture(scope="session")

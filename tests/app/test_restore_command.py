@@ -9,26 +9,10 @@ import pytest
 from PIL import Image
 
 from taben import resources
-from taben.app.cli import main
 from taben.app.workbench.desk import Desk
 from taben.engine.imaging.decode import Scan, ScanFile
 from taben.engine.imaging.encode import write_mask, write_png
 from taben.projects.store.project import Project
-
-
-@pytest.fixture
-def taben(tmp_path, monkeypatch, capfd):
-    """Runs the command in `tmp_path`, and gives its exit status and the lines of its standard error."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(command):
-        monkeypatch.setattr(sys, "argv", ["taben", *command.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        code, errors = stop.value.code, capfd.readouterr().err.splitlines()
-        return (1, [*errors, code]) if isinstance(code, str) else (code, errors)
-
-    return run
 
 
 @pytest.fixture

@@ -28,11 +28,17 @@ def read_bytes(path: Path) -> bytes:
         return path.read_bytes()
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, encoding: str = "utf-8") -> str:
+    return decode_text(read_bytes(path), str(path), encoding)
+
+
+def decode_text(data: bytes, name: str, encoding: str) -> str:
     try:
-        return read_bytes(path).decode("utf-8-sig")
+        return data.decode(encoding).removeprefix("\ufeff")
+    except LookupError as error:
+        raise TabenError(f"there is no text encoding called {encoding!r}") from error
     except UnicodeDecodeError as error:
-        raise TabenError(f"{path}: not UTF-8 text (at byte {error.start}); save it as UTF-8") from error
+        raise TabenError(f"{name}: not {encoding.upper()} text (at byte {error.start}); save it as UTF-8") from error
 
 
 @contextmanager

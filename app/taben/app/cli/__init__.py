@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from taben.app.cli import open_window, restore, train
+from taben.app.cli import corpus, open_window, restore, train
 from taben.engine.errors import TabenError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 app.command("open")(open_window.open_window)
 app.command()(restore.restore)
 app.command()(train.train)
+app.add_typer(corpus.app, name="corpus")
 
 
 @app.callback(invoke_without_command=True)

@@ -18,7 +18,7 @@ from taben.engine.networks.device import choose_device
 from taben.engine.networks.layers import fold_batch_norms
 from taben.engine.networks.weights import load_weights
 from taben.engine.restoring.framing import Framing
-from taben.engine.restoring.values import UNREAD, Candidate, Request, Settings
+from taben.engine.restoring.values import Candidate, Request, Settings
 from taben.engine.text import ids
 from taben.resources import shipped_weights
 
@@ -98,7 +98,7 @@ class CinetRestorer:
         """How likely each pixel of the frame is to be stroke."""
         guides = guides or [Guide(np.zeros((self._size, self._size), np.float32), GuideKind.NONE, {})]
         view, guide = self._tensor(np.indices((VIEWS, len(guides))).reshape(2, -1))
-        given = Reading(*(part.expand(len(view), *part.shape[1:]) for part in self._read([reading or UNREAD])))
+        given = Reading(*(part.expand(len(view), *part.shape[1:]) for part in self._read([reading or ids.UNREAD])))
         seen = Seen([level[view] for level in seen.levels], seen.image[view], seen.structure[view], seen.style[view])
         tiles, kinds = self._tensor([g.tile for g in guides]), self._tensor([g.kind for g in guides])
         logits = self._network.draw(looks[view], seen, given, tiles[guide, None], kinds[guide]).strokes[0]

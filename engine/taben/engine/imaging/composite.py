@@ -82,7 +82,8 @@ def _cover(depth: Plane, measured_at: Plane, ground: float, stroke: float, steep
     def curve(depths: Plane, height: float) -> Plane:
         contrast = max(stroke - ground, 0.5) * height
         at_edge = min(max((0.5 - ground) / contrast, 0.2), 0.8)
-        return height / 2 * (1 + np.tanh(2 * steepness / contrast * depths + math.atanh(2 * at_edge - 1)))
+        rise: Plane = 1 + np.tanh(2 * steepness / contrast * depths + math.atanh(2 * at_edge - 1))
+        return rise * np.float32(height / 2)
 
     height = 1.0
     for _ in range(3 if measured_at.size else 0):

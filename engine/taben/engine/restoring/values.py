@@ -9,7 +9,6 @@ from taben.engine.errors import TabenError
 from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.geometry import Box, Mask, Pixels
 
-UNREAD = "□"
 SMALLEST_CHARACTER, LARGEST_CHARACTER = 8, 8000
 
 

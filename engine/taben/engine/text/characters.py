@@ -1,13 +1,11 @@
 """Which characters to learn."""
 
 import unicodedata
-import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
-from taben.engine.errors import TabenError
-from taben.engine.files import naming, read_text
+from taben.engine.text.books import texts_in
 
 
 def is_han(text: str) -> bool:
@@ -29,17 +27,6 @@ def commonest_characters(paths: Iterable[Path]) -> list[str]:
     """All in these text files and Kanripo zips, commonest first."""
     counts: Counter[str] = Counter()
     for path in paths:
-        for text in _texts(path):
+        for text in texts_in(path):
             counts.update(text)
     return [char for char, _ in counts.most_common() if is_han(char)]
-
-
-def _texts(path: Path) -> Iterator[str]:
-    if path.suffix.lower() != ".zip":
-        yield read_text(path)
-        return
-    try:
-        with naming(path), zipfile.ZipFile(path) as archive:
-            yield from (archive.read(name).decode() for name in archive.namelist() if name.endswith(".txt"))
-    except (zipfile.BadZipFile, UnicodeDecodeError) as error:
-        raise TabenError(f"{path}: not a zip of UTF-8 text files") from error

@@ -36,6 +36,8 @@ LAYOUTS: dict[str, tuple[Place, ...]] = {
     "㇯": (WHOLE, WHOLE),
 }
 """Each operator, with the rough place of each of its operands."""
+UNREAD = "□"
+"""Stands for a character that is lost or not read."""
 MOST_TOKENS = 24
 LONGEST_READING = 64
 PADDING, UNKNOWN = 0, 1

@@ -11,8 +11,8 @@ from unicodedata import category
 from taben.engine.errors import TabenError
 from taben.engine.files import read_text
 from taben.engine.imaging.geometry import Box
-from taben.engine.restoring.values import UNREAD, Character, checked_box
-from taben.engine.text.ids import checked_reading
+from taben.engine.restoring.values import Character, checked_box
+from taben.engine.text.ids import UNREAD, checked_reading
 
 SHAPE = '{"lines": [[{"char": "德", "box": [x0, y0, x1, y1]}]]}'
 

@@ -1,0 +1,1 @@
+"""The texts that a user has added, indexed for finding parallels."""
