@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from taben import resources
 from taben.app.workbench.desk import Desk
@@ -95,6 +95,7 @@ def test_a_named_project_gathers_runs(taben, add, tmp_path):
             "the mask is 5 × 6, but its image is 336 × 192",
         ),
         (lambda d: Image.new("L", (336, 192)).save(d / "masks/bad.png"), "bad.png: the mask is empty"),
+        (lambda d: ImageOps.invert(Image.open(d / "masks/bad.png")).save(d / "masks/bad.png"), "as if inverted"),
         (lambda d: (d / "readings/bad.json").unlink(), "bad.json: no such readings file"),
         (lambda d: (d / "readings/bad.json").write_text("{"), "bad.json: not valid JSON at line 1"),
         (lambda d: (d / "readings/bad.json").write_text("[]"), "bad.json: expected"),
@@ -152,6 +153,15 @@ def test_no_output_overwrites_an_input(taben, add, tmp_path, out):
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
 
 
+@pytest.mark.parametrize("name", ["a.png", "a.json", "masks/a.png"])
+def test_a_file_that_no_run_wrote_is_not_overwritten(taben, add, tmp_path, name):
+    add("a")
+    (tmp_path / "out/masks").mkdir(parents=True)
+    (tmp_path / "out" / name).write_text("mine")
+    assert "not from an earlier run" in taben(RESTORE)[1][0]
+    assert (tmp_path / "out" / name).read_text() == "mine"
+
+
 def test_a_character_with_no_glyph_gets_a_notice_and_is_restored(taben, add, tmp_path):
     stone = add("a")
     edit(tmp_path / "readings/a.json", "德", "\U0002a6d0")
@@ -169,6 +179,8 @@ def test_an_unread_character_is_reported_and_a_bom_changes_nothing(taben, add, t
     [[entry]] = json.loads((tmp_path / "out/a.json").read_text("utf-8"))["lines"]
     assert (entry["char"], len(entry["alternatives"]), entry["restored"]["reading_from"]) == ("無", 4, "model")
     assert 0 < entry["probability"] <= 1
+    assert taben("restore scans --masks masks --readings out --out again") == (0, [])
+    assert json.loads((tmp_path / "again/a.json").read_text("utf-8"))["lines"] == [[entry]]
 
 
 def test_shared_stems_and_pages_get_names_of_their_own(taben, add, tmp_path):

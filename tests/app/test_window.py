@@ -62,11 +62,10 @@ class User:
         self.qtbot.mouseRelease(canvas, LEFT, pos=points[-1])
 
     def type(self, text):
-        self.qtbot.mouseClick(self.window.panel.reading, LEFT)
-        self.window.panel.reading.selectAll()
+        self.press(Qt.Key.Key_Return)
         event = QInputMethodEvent()
         event.setCommitString(text)
-        QApplication.sendEvent(self.window.panel.reading, event)
+        QApplication.sendEvent(QApplication.focusWidget(), event)
 
     def mark(self):
         """Box the first character and brush over its spall."""
@@ -134,6 +133,12 @@ def test_open_box_brush_type_restore_accept_undo_export_reopen(user, qtbot, ston
     assert later.desk.state.characters[0].reading == "德"
     later.export(tmp_path / "later.png", marked=False)
     assert (tmp_path / "later.png").read_bytes() == (tmp_path / "out.png").read_bytes()
+    assert later.desk.request(0).seed != later.desk.restored[0].provenance["seed"]
+
+    later.press(Qt.Key.Key_E)
+    later.drag((112, 112))
+    later.export(tmp_path / "erased.png", marked=False)
+    assert np.array_equal(ScanFile.read(tmp_path / "erased.png").decode().pixels[112, 112], stone.pixels[112, 112])
 
 
 def test_a_killed_worker_and_a_late_result_lose_nothing(user):

@@ -45,6 +45,25 @@ def test_the_fill_has_the_grain_and_the_sharpness_of_the_scan(carve, side):
     assert half_tones[0] < 1.6 * half_tones[1]
 
 
+def test_a_wholly_lost_character_is_as_crisp_as_its_neighbour(carve):
+    stone = carve("本本")
+    stone.damage[stone.characters[0].box.grown(4).slices] = True
+    stone.pixels[41:43, 60:90] = 130
+    half_tones = [
+        (np.abs(stone.tones(p) - 0.5) < 0.25)[stone.damage].sum() for p in (with_true_shape(stone), stone.intact)
+    ]
+    assert half_tones[0] < 2 * half_tones[1]
+
+
+def test_a_mount_close_round_a_character_is_not_its_ground(carve):
+    stone = carve()
+    near = stone.characters[0].box.grown(3).slices
+    mounted = np.full_like(stone.pixels, 240)
+    mounted[near] = stone.pixels[near]
+    assert has_light_strokes(mounted, stone.damage, [stone.characters[0].box])
+    assert not has_light_strokes(255 - mounted, stone.damage, [stone.characters[0].box])
+
+
 def test_sixteen_bits_do_not_pass_through_eight(carve):
     stone = carve(dtype=np.uint16)
     assert len(np.unique(with_true_shape(stone)[stone.damage] % 257)) > 200

@@ -48,6 +48,13 @@ def test_profile_and_dpi_are_kept_and_generated_pixels_declared(tmp_path):
         assert b"compositeWithTrainedAlgorithmicMedia" in image.info["xmp"]
 
 
+def test_no_resolution_is_made_up_and_a_bmps_is_kept(tmp_path):
+    write_png(tmp_path / "out.png", saved(Image.fromarray(RGB), "PNG").decode(), generated=True)
+    with Image.open(tmp_path / "out.png") as image:
+        assert "dpi" not in image.info
+    assert saved(Image.fromarray(RGB), "BMP", dpi=(600, 300)).decode().dpi == pytest.approx((600, 300), abs=0.1)
+
+
 @pytest.mark.parametrize("kind", ["JPEG", "TIFF", "PNG", "WEBP"])
 def test_a_photograph_is_turned_upright(kind):
     upright = np.zeros((48, 32), np.uint8)
@@ -79,6 +86,7 @@ def test_a_pdf_gives_its_scans_at_their_own_resolution():
 def test_tiff_pages_are_pages_and_pyramid_levels_are_not():
     album = saved(Image.fromarray(GREY), "TIFF", save_all=True, append_images=[Image.fromarray(255 - GREY)])
     assert np.array_equal(album.decode(album.pages()[1]).pixels[..., 0], 255 - GREY)
+    assert saved(Image.fromarray(GREY), "TIFF", save_all=True, append_images=[Image.new("L", (6, 8))]).pages() == [0]
     assert ScanFile("slab", pyvips.Image.black(701, 600).tiffsave_buffer(pyramid=True, tile=True)).pages() == [0]
 
 
@@ -105,8 +113,19 @@ def test_a_scan_past_the_limit_is_refused_from_its_header():
         lambda m: m[..., None] * np.uint8([128, 0, 0]),
         lambda m: m[..., None] * np.uint8([0, 0, 0, 120]),
         lambda m: m[..., None] * np.uint8([255, 255, 255, 0]) + np.uint8([0, 0, 0, 255]),
+        lambda m: m * np.where(GREY % 2, 1, 2).astype(np.uint8),
+        lambda m: np.dstack([m * np.uint8(255), np.where(m | (GREY > 5), 255, 0).astype(np.uint8)]),
     ],
-    ids=["1-bit", "labels", "16-bit", "red", "black on a transparent layer", "opaque RGBA"],
+    ids=[
+        "1-bit",
+        "labels",
+        "16-bit",
+        "red",
+        "black on a transparent layer",
+        "opaque RGBA",
+        "two labels",
+        "stray transparency",
+    ],
 )
 def test_masks_from_other_editors_mean_the_same(tmp_path, draw):
     Image.fromarray(draw(GREY > 200)).save(tmp_path / "mask.png")

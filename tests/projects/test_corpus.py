@@ -66,6 +66,11 @@ def test_each_difference_is_named_and_the_books_spelling_is_kept(index):
     }
 
 
+def test_what_either_side_lacks_is_listed(index):
+    [parallel] = search(index, "天地元黃宇宙荒日月盈昃辰大宿列張寒來暑往秋天")
+    assert (parallel.differences, parallel.omitted) == ({12: "extra", 21: "different"}, {6: "洪"})
+
+
 @given(st.integers(0, 19_000), st.integers(40, 300), st.randoms(use_true_random=True))
 def test_a_passage_is_found_with_two_in_five_wrong_and_a_line_dropped(index, start, length, chance):
     places = [*range(start, start + length // 2), *range(start + length // 2 + 20, start + length + 20)]
@@ -81,7 +86,10 @@ def test_there_is_no_parallel_to_what_is_not_there(index):
     assert [parallel.title for parallel in search(index, "律呂")] == ["千字文"]
 
 
-@pytest.mark.parametrize(("text", "cause"), [('" OR *', "at least two"), ("天" * 3001, "over the limit")])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('" OR *', "at least two"), ("天□元□宇", "two Chinese characters in a row"), ("天" * 3001, "over the limit")],
+)
 def test_a_query_out_of_bounds_is_refused(index, text, cause):
     with pytest.raises(TabenError, match=cause):
         search(index, text)

@@ -116,5 +116,5 @@ def test_a_project_of_format_1_opens_whole(tmp_path):
     assert desk.state.characters == {0: Character(Box(12, 12, 36, 36), "德")}
     [patch] = desk.patches
     assert np.array_equal(patch.area, desk.state.damage[patch.box.slices])
-    assert desk.restoration_of(0).provenance["model"] == "cinet"
+    assert desk.restored[0].provenance["model"] == "cinet"
     assert project.can_redo

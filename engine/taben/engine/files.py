@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from taben.engine.errors import TabenError
+from taben.engine.errors import EncodingError, TabenError
 
 
 @contextmanager
@@ -38,7 +38,7 @@ def decode_text(data: bytes, name: str, encoding: str) -> str:
     except LookupError as error:
         raise TabenError(f"there is no text encoding called {encoding!r}") from error
     except UnicodeDecodeError as error:
-        raise TabenError(f"{name}: not {encoding.upper()} text (at byte {error.start}); save it as UTF-8") from error
+        raise EncodingError(f"{name}: not {encoding.upper()} text (at byte {error.start}); save it as UTF-8") from error
 
 
 @contextmanager

@@ -11,8 +11,9 @@ lazy from tempfile import TemporaryDirectory
 from typer import Argument, Exit, Option, Typer, echo
 lazy from platformdirs import user_data_path
 
-from taben.engine.errors import TabenError
+from taben.engine.errors import EncodingError, TabenError
 lazy from taben.engine.text.books import book_files, carved, read_book
+lazy from taben.engine.text.ids import UNREAD
 lazy from taben.projects.corpus import kanripo
 lazy from taben.projects.corpus.index import Index, Shelved
 lazy from taben.projects.corpus.search import Parallel, search
@@ -41,7 +42,7 @@ def add(
             yield
         except TabenError as error:
             failures.append(error)
-            echo(f"taben: {error}", err=True)
+            echo(f"taben: {error}{', or name its --encoding' if isinstance(error, EncodingError) else ''}", err=True)
 
     with Index.open(_file(index)) as corpus, TemporaryDirectory() as downloads:
         for source in sources:
@@ -49,7 +50,11 @@ def add(
                 remote = kanripo.BOOK_ID.fullmatch(source) and not Path(source).exists()
                 for files in book_files(kanripo.fetch(source, server, Path(downloads)) if remote else Path(source)):
                     with reporting():
-                        echo(_listed(corpus.add(read_book(files, "utf-8" if remote else encoding))))
+                        book = read_book(files, encoding)
+                        try:
+                            echo(_listed(corpus.add(book)))
+                        except TabenError as error:
+                            raise TabenError(f"{files[0]}: {error}") from error
     raise Exit(int(bool(failures)))
 
 
@@ -79,7 +84,7 @@ def search_books(
     with Index.open(_file(index)) as corpus:
         if not corpus.books():
             raise TabenError("the corpus is empty; add books with `taben corpus add`")
-        parallels = search(corpus, query := carved("".join(text)), most)
+        parallels = search(corpus, query := carved("".join(text).replace("○", UNREAD)), most)
     if as_json:
         echo(json.dumps([asdict(parallel) for parallel in parallels], ensure_ascii=False))
     else:
@@ -96,7 +101,10 @@ def _listed(book: Shelved) -> str:
 
 
 def _shown(parallel: Parallel, query: str) -> str:
-    changes = (f"{at + 1} {query[at]}→{parallel.readings[at]} {kind}" for at, kind in parallel.differences.items())
+    changes = [
+        f"{at + 1} {query[at]}→{parallel.readings[at] or '∅'} {kind}" for at, kind in parallel.differences.items()
+    ]
+    changes += [f"before {at + 1} the book has {text}" for at, text in parallel.omitted.items()]
     heading = (
         f"{parallel.title} ({parallel.book}), {parallel.page}: {parallel.agreeing} of {len(query)} characters agree"
     )

@@ -23,7 +23,7 @@ class Actions:
         self.original.setCheckable(True)
         self.next = icon_action(window, "&Next damaged character", "skip-next-outline", "N")
         self.restore = icon_action(window, "&Restore", "auto-fix", "Ctrl+R")
-        self.accept = icon_action(window, "&Accept", "check", "Ctrl+Return")
+        self.accept = icon_action(window, "&Accept", "check", "Ctrl+Return", "Ctrl+Enter")
         self.reject = icon_action(window, "Re&ject", "close", "Esc")
         self.remove = icon_action(window, "Remove its &box", "delete-outline", "Del")
         self.tools = {

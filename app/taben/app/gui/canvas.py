@@ -5,6 +5,7 @@ from typing import override
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
+    QKeyEvent,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -30,6 +31,7 @@ CURSORS = {Tool.PAN: Qt.CursorShape.OpenHandCursor}
 class Canvas(QWidget):
     clicked = Signal(QPointF)
     dragged = Signal(Drag)
+    entered = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -121,6 +123,13 @@ class Canvas(QWidget):
         self.update()
 
     @override
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in {Qt.Key.Key_Return, Qt.Key.Key_Enter}:
+            self.entered.emit()
+        else:
+            super().keyPressEvent(event)
+
+    @override
     def leaveEvent(self, event: QEvent) -> None:
         self._pointer = None
         self.update()
@@ -144,7 +153,7 @@ class Canvas(QWidget):
             self._paint_tool(painter)
 
     def _paint_boxes(self, painter: QPainter, tiles: Tiles, view: Box) -> None:
-        restored = set(tiles.desk.state.accepted.values())
+        restored = tiles.desk.restored
         for key, character in tiles.desk.state.characters.items():
             if not (character.box & view).empty:
                 colour = SELECTED if key == self.selected else RESTORED if key in restored else BOXED

@@ -43,7 +43,7 @@ class CharacterPanel(QWidget):
         character = desk.state.characters[key]
         if not (self.reading.hasFocus() and self.reading.isModified()):
             self.reading.setText(character.reading or "")
-        candidate = desk.proposal[1] if desk.proposal else desk.restoration_of(key)
+        candidate = desk.proposal[1] if desk.proposal else desk.restored.get(key)
         self.evidence.setText(_evidence(candidate) if candidate else "")
         if busy:
             self.hint.setText("Restoring…")
@@ -52,7 +52,7 @@ class CharacterPanel(QWidget):
         elif candidate:
             self.hint.setText("Restored. Restore it again for another candidate.")
         elif desk.state.damage[character.box.slices].any():
-            self.hint.setText("Type the character, then restore it. With no reading, the model guesses.")
+            self.hint.setText("Press Enter and type the character. With no reading, the model guesses.")
         else:
             self.hint.setText("Brush over this character's damage (B).")
 

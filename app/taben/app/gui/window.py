@@ -1,5 +1,6 @@
 """The main window: it passes what the user does to the desk, and mirrors the desk."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -93,6 +94,8 @@ class Window(QMainWindow):
         canvas.dragged.connect(self._dragged)
         self.panel.reading.editingFinished.connect(self._take_reading)
         self.panel.reading.returnPressed.connect(self._restore)
+        canvas.entered.connect(self.panel.reading.setFocus)
+        canvas.entered.connect(self.panel.reading.selectAll)
         self.list.currentRowChanged.connect(self._turn_to)
 
     def _dock(self, title: str, widget: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
@@ -113,22 +116,23 @@ class Window(QMainWindow):
         self.setEnabled(False)
         self._jobs.when_done(self._files.submit(work), finish)
 
-    def _load(self, open_project: Callable[[], Project], rubbing: int | None = None) -> None:
+    def _load(self, open_project: Callable[[], Project], rubbing: int | None = None, note: str = "") -> None:
         def load() -> Tiles:
             project = open_project()
             if not (rubbings := project.rubbings()):
                 raise TabenError(f"{project.path}: the project holds no rubbings")
-            return Tiles(Desk(project, next((r for r in rubbings if r.id == rubbing), rubbings[0])))
+            latest = [r for r in rubbings if r.name == rubbings[0].name][-1]  # A scan may have been restored twice.
+            return Tiles(Desk(project, next((r for r in rubbings if r.id == rubbing), latest)))
 
-        self._in_background("Opening…", load, self._loaded)
+        self._in_background("Opening…", load, partial(self._loaded, note))
 
-    def _loaded(self, tiles: Tiles) -> None:
+    def _loaded(self, note: str, tiles: Tiles) -> None:
         self.desk, self._restoring = tiles.desk, None
         self._pages.setCurrentWidget(self.canvas)
         self.canvas.show_tiles(tiles)
         self.canvas.setFocus()
         self.setWindowTitle(f"{tiles.desk.rubbing.name} — Taben")
-        self.message.say(f"Every step is kept in {tiles.desk.project.path}")
+        self.message.say(note or f"Every step is kept in {tiles.desk.project.path}")
         self._select_next()
         self.worker.restore([])  # Load the model while the user is still looking.
 
@@ -237,7 +241,9 @@ class Window(QMainWindow):
             changed = move(desk.project)
             desk.reload()
             if changed not in {None, desk.rubbing.id}:
-                self._load(lambda: desk.project, changed)
+                self._load(
+                    lambda: desk.project, changed, "That undo or redo changed this rubbing, not the one you had open."
+                )
 
         self._edit(apply)
 
@@ -271,7 +277,10 @@ class Window(QMainWindow):
             if (rubbings := project.rubbings() if project else []) != self._rubbings:
                 self._rubbings = rubbings
                 self.list.clear()
-                self.list.addItems([rubbing.name for rubbing in rubbings])
+                runs: Counter[str] = Counter()
+                for name in (rubbing.name for rubbing in rubbings):
+                    runs[name] += 1
+                    self.list.addItem(name if runs[name] == 1 else f"{name} (run {runs[name]})")
             if self.desk and self.desk.rubbing in rubbings:
                 self.list.setCurrentRow(rubbings.index(self.desk.rubbing))
         self._list_dock.setVisible(len(rubbings) > 1)

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from taben.engine.errors import TabenError
-from taben.engine.files import write_atomically
+from taben.engine.files import read_bytes, write_atomically
 from taben.engine.imaging.decode import ScanFile, read_mask
+from taben.engine.imaging.encode import is_generated
 from taben.engine.imaging.geometry import Box
 from taben.engine.restoring.page import Page
 from taben.engine.restoring.values import Candidate, Restorer, Settings
-from taben.engine.text.readings import Readings, read_readings
+from taben.engine.text.ids import UNREAD
+from taben.engine.text.readings import Readings, earlier_guess, read_readings
 from taben.projects.imports.inputs import Companions, Input, name_inputs, page_names, scans_in
 from taben.projects.plates.restored import write_unmarked
 from taben.projects.store import steps
@@ -133,6 +135,8 @@ class Batch:
         for path in paths:
             if _identity(path) in self._given or path.resolve() == self._project_path.resolve():
                 raise TabenError(f"{path}: is an input, and would be overwritten; choose another --out")
+        if stranger := _not_ours(*paths):
+            raise TabenError(f"{stranger}: is not from an earlier run, and would be overwritten; choose another --out")
         if name.casefold() in self._written:
             raise TabenError(f"{paths[0]}: another input has this name too; rename one of them")
         self._written.add(name.casefold())
@@ -150,6 +154,15 @@ def _guarded(path: Path, reports: Iterator[Report]) -> Iterator[Report]:
         yield Report(f"{path}: there is not enough memory for this scan", failed=True)
 
 
+def _not_ours(image: Path, mask: Path, description: Path) -> Path | None:
+    """The first of a scan's outputs that exists, unless an earlier run wrote them."""
+    if image.exists():
+        return None if is_generated(image) else image
+    if description.exists():
+        return None if b'"weights_sha256"' in read_bytes(description) else description
+    return mask if mask.exists() else None
+
+
 def _identity(path: Path) -> tuple[int, int] | None:
     """The same for one file under any name: through a link, or in another case."""
     try:
@@ -164,7 +177,12 @@ def _described(readings: Readings, page: Page, candidates: Sequence[Candidate]) 
     document = copy.deepcopy(readings.document)
     entries = [entry for line in document["lines"] for entry in line]
     for key, character in readings.characters.items():
+        if earlier_guess(entries[key]):
+            entries[key].pop("probability", None)
+            entries[key].pop("alternatives", None)
         entries[key].pop("restored", None)
+        if not character.reading:
+            entries[key]["char"] = UNREAD
         entries[key] |= {"box": list(character.box), "damaged": character.damaged or page.is_damaged(key)}
     for candidate in candidates:
         if candidate.character is not None:
@@ -172,5 +190,6 @@ def _described(readings: Readings, page: Page, candidates: Sequence[Candidate]) 
             entry["restored"] = {key: candidate.provenance[key] for key in ("reading", "reading_from", "guides")}
             if candidate.guesses:
                 (entry["char"], entry["probability"]), *others = candidate.guesses
+                entry["restored"]["guess"] = entry["char"]
                 entry["alternatives"] = [reading for reading, _ in others]
     return document

@@ -27,7 +27,7 @@ class Desk:
         self.candidates: dict[int, Candidate] = {}
         self.version = 0
         """Counts changes, so that a result can be told from one whose mask or reading is out of date."""
-        self._tries = 0
+        self._tries = project.count_candidates(rubbing.id)
         self.reload()
 
     def reload(self) -> None:
@@ -38,8 +38,8 @@ class Desk:
 
     @property
     def patches(self) -> list[Patch]:
-        """The accepted ones, oldest first."""
-        return [self.candidates[number].patch for number in self.state.accepted]
+        """The accepted ones, oldest first. Where the brushing is erased, the scan shows again."""
+        return list(self._in_force.values())
 
     @property
     def shown_patches(self) -> list[Patch]:
@@ -47,13 +47,13 @@ class Desk:
         if not self.proposal:
             return self.patches
         proposed = self.proposal[1]
-        return [
-            *(self.candidates[n].patch for n, key in self.state.accepted.items() if key != proposed.character),
-            proposed.patch,
-        ]
+        others = (patch for n, patch in self._in_force.items() if self.state.accepted[n] != proposed.character)
+        return [*others, proposed.patch]
 
-    def restoration_of(self, key: int) -> Candidate | None:
-        return next((self.candidates[n] for n, character in self.state.accepted.items() if character == key), None)
+    @property
+    def restored(self) -> dict[int | None, Candidate]:
+        """By character."""
+        return {self.state.accepted[number]: self.candidates[number] for number in self._in_force}
 
     def character_at(self, x: float, y: float) -> int | None:
         under = [
@@ -63,14 +63,14 @@ class Desk:
 
     def next_damaged(self, after: int | None) -> int | None:
         """The next character, going round, that has damage painted and no restoration."""
-        waiting = self.state.characters.keys() - self.state.accepted.values()
+        waiting = self.state.characters.keys() - self.restored.keys()
         ordered = sorted(waiting, key=lambda key: (after is not None and key <= after, key))
         return next((key for key in ordered if self.state.damage[self.state.characters[key].box.slices].any()), None)
 
     def draw_box(self, box: Box) -> int:
         """Add a character, or, where the box is mostly over one, redraw that one's box. Returns its key."""
         box, characters = checked_box(box, self.bounds), self.state.characters
-        key = next((key for key, c in characters.items() if (c.box & box).area > 0.5 * (c.box | box).area), None)
+        key = next((key for key, c in characters.items() if (c.box & box).area > 0.6 * min(c.box.area, box.area)), None)
         character = Character(box) if key is None else replace(characters[key], box=box)
         key = max(characters, default=-1) + 1 if key is None else key
         self._record(steps.set_characters({key: character}))
@@ -141,6 +141,8 @@ class Desk:
     def _changed(self) -> None:
         self.proposal = None
         self.version += 1
+        patches = {number: self.candidates[number].patch.under(self.state.damage) for number in self.state.accepted}
+        self._in_force = {number: patch for number, patch in patches.items() if patch.area.any()}
 
 
 def export_paths(path: Path, *, marked: bool) -> list[Path]:

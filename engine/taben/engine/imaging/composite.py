@@ -41,6 +41,11 @@ class Patch:
     def moved(self, dx: int, dy: int) -> Patch:
         return Patch(self.box.moved(dx, dy), self.pixels, self.area, self.strokes)
 
+    def under(self, damage: Mask) -> Patch:
+        """Only the part that the page's `damage` still covers."""
+        kept = damage[self.box.slices]
+        return Patch(self.box, self.pixels, self.area & kept, self.strokes & kept)
+
     def paste(self, pixels: Pixels) -> None:
         """Onto the part of the patch's box that `pixels` has."""
         if not (shared := self.box & Box.of(pixels)).empty:
@@ -157,16 +162,24 @@ class _Surface:
         return np.asarray(noise * min(ragged, 0.6) / (noise.std() + 1e-6), np.float32)
 
     def steepness(self) -> float:
-        """The change of tone across one of the scan's pixels at a stroke's edge."""
-        near = self.frame & Box.of(self.pixels)
-        tones = self.levels.normalise(grey(self.pixels[near.slices]))
-        slope = cv2.magnitude(cv2.Sobel(tones, cv2.CV_32F, 1, 0), cv2.Sobel(tones, cv2.CV_32F, 0, 1)) / 8
-        light = (tones > 0.5).astype(np.uint8)
-        edge = cv2.morphologyEx(light, cv2.MORPH_GRADIENT, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > 0
-        edge &= (_distance(~self.damage[near.slices]) > 2) & (self.at(self.written.astype(np.float32), near) > 0.5)
-        measured = float(np.quantile(slope[edge], 0.6)) if edge.any() else 0.5
+        """The change of tone across one of the scan's pixels at a stroke's edge: in the frame, or else nearby."""
+        slopes = (self._edge_slopes(box & Box.of(self.pixels)) for box in (self.frame, Box.of(self.pixels)))
+        enough = next((found for found in slopes if len(found) >= 2 * self.frame.side), None)
+        measured = 0.4 if enough is None else float(np.quantile(enough, 0.6))
         # A difference taken over two pixels cannot show a slope above one half, and flattens those near it.
         return max(measured / max(1 - 2.2 * measured**2, 0.4), self.scale / 12)
+
+    def _edge_slopes(self, box: Box) -> Plane:
+        tones = self.levels.normalise(grey(self.pixels[box.slices]))
+        light, cross = (tones > 0.5).astype(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+        hurt = cv2.dilate(self.damage[box.slices].astype(np.uint8), np.ones((5, 5), np.uint8))
+        edge = (cv2.morphologyEx(light, cv2.MORPH_GRADIENT, cross) > 0) & (hurt == 0)
+        slopes: Plane = _slope(tones)[edge & self._enlarged(self.written)[box.slices]]
+        return slopes
+
+    def _enlarged(self, mask: Mask) -> Mask:
+        """From working size to the scan's."""
+        return cv2.resize(mask.astype(np.uint8), self.damage.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT) > 0
 
     def material(self, where: Mask, target: Box, random: np.random.Generator, fallback: float) -> tuple[Plane, float]:
         """`target` covered with what lies at `where`: its local colour, and its grain. Also gives its mean tone."""
@@ -199,8 +212,7 @@ class _Surface:
             for places, length in zip((rows, columns), self.damage.shape, strict=True)
         )
         # A scrap's corners may leave `where`, and in a small character every scrap is wider than a stroke.
-        usable = cv2.resize(where.astype(np.uint8), self.damage.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-        planes = self.pixels, (usable > 0) & ~self.damage
+        planes = self.pixels, self._enlarged(where) & ~self.damage
         scraps, kept = (sliding_window_view(plane, (2 * half,) * 2, (0, 1))[top, left] for plane in planes)
         # The squares of overlapping sines sum to one, so the grain is as strong at a join as in a scrap.
         fade = np.sin(np.pi * (np.arange(2 * half, dtype=np.float32) + 0.5) / (2 * half))
@@ -222,6 +234,11 @@ def _blur(field: Plane, sigma: float) -> Plane:
     return np.asarray(cv2.GaussianBlur(field, (0, 0), sigma), np.float32).reshape(field.shape)
 
 
+def _slope(field: Plane) -> Plane:
+    across, down = (cv2.Sobel(field, cv2.CV_32F, dx, 1 - dx, scale=1 / 8) for dx in (1, 0))
+    return np.asarray(cv2.magnitude(across, down), np.float32)
+
+
 def _distance(mask: Mask) -> Plane:
     """From each pixel of `mask` to the nearest outside it."""
     return np.minimum(cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 5), WORKING_SIDE, dtype=np.float32)
@@ -231,8 +248,7 @@ def _depth(field: Plane) -> Plane:
     """The distance into a stroke, negative outside. Near an edge it is exact to a fraction of a pixel."""
     inside = field > 0.5
     coarse = np.where(inside, _distance(inside) - 0.5, 0.5 - _distance(~inside))
-    slope = cv2.magnitude(cv2.Sobel(field, cv2.CV_32F, 1, 0), cv2.Sobel(field, cv2.CV_32F, 0, 1)) / 8
-    return np.asarray(((field - 0.5) / (slope + 1e-3)).clip(coarse - 0.5, coarse + 0.5), np.float32)
+    return np.asarray(((field - 0.5) / (_slope(field) + 1e-3)).clip(coarse - 0.5, coarse + 0.5), np.float32)
 
 
 def _spread(small: Plane, where: Mask) -> Plane:

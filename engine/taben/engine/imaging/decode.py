@@ -1,5 +1,6 @@
 """The one reader of image files: upright, at their own depth, with their profile and resolution."""
 
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from taben.engine.imaging.geometry import Mask, Pixels
 SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".jp2", ".j2k", ".webp", ".bmp", ".pdf")
 MOST_PIXELS = 2_500_000_000
 MOST_PAGES = 5_000
+MOST_LABELS = 16
 MM_PER_INCH = 25.4
 POINTS_PER_INCH = 72
 DRAWN_PAGE_DPI = 300
@@ -51,9 +53,8 @@ class ScanFile:
         first = self._header(0)
         if not first.get("vips-loader").startswith("tiff") or not first.get_typeof("n-pages"):
             return [0]
-        widths = [self._header(page).width for page in range(self._checked_count(first.get("n-pages")))]
-        # The levels of a pyramid are stored as pages, each half as wide as the last.
-        return [page for page, width in enumerate(widths) if not page or abs(widths[page - 1] - 2 * width) > 1]
+        headers = [self._header(page) for page in range(self._checked_count(first.get("n-pages")))]
+        return [page for page, header in enumerate(headers) if not page or not _is_reduction(header, headers[page - 1])]
 
     def decode(self, page: int = 0) -> Scan:
         if self.data.startswith(OPENCV_SIGNATURES):
@@ -85,12 +86,15 @@ class ScanFile:
                 image, profile = image.colourspace("srgb"), None
             if image.format not in {"uchar", "ushort"} or image.bands > 4:
                 raise TabenError(f"{self.name}: has {image.bands} channels of {image.format}; save it as 8 or 16 bits")
+            turned = image.get_typeof("orientation") and image.get("orientation") >= 5
+            resolution = (image.yres, image.xres) if turned else (image.xres, image.yres)
             image = image.autorot()
             pixels = image.numpy().reshape(image.height, image.width, image.bands)
         except pyvips.Error as error:
             raise self._broken() from error
-        stated = image.xres > 1  # libvips says one pixel a millimetre where the file says nothing.
-        return Scan(pixels, (image.xres * MM_PER_INCH, image.yres * MM_PER_INCH) if stated else None, profile)
+        if self.data.startswith(b"\x89PNG") and self.data.find(b"pHYs", 0, self.data.find(b"IDAT")) < 0:
+            return Scan(pixels, None, profile)  # libvips would say 72 dpi.
+        return Scan(pixels, _dpi(*resolution), profile)
 
     def _decode_with_opencv(self) -> Scan:
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
@@ -100,7 +104,9 @@ class ScanFile:
             raise TabenError(f"{self.name}: over the limit of 1,073 megapixels for BMP and JPEG 2000") from error
         if pixels is None:
             raise self._broken()
-        return Scan(pixels[..., None] if pixels.ndim == 2 else pixels[..., [2, 1, 0, 3][: pixels.shape[2]]])
+        pixels = pixels[..., None] if pixels.ndim == 2 else pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]
+        per_metre = struct.unpack_from("<2i", self.data, 38) if self.data.startswith(b"BM") else (0, 0)
+        return Scan(pixels, _dpi(per_metre[0] / 1000, per_metre[1] / 1000))
 
     def _pdf(self) -> pypdfium2.PdfDocument:
         try:
@@ -142,6 +148,18 @@ class ScanFile:
         return TabenError(f"{self.name}: the image is broken or cut short")
 
 
+def _dpi(across: float, down: float) -> tuple[float, float] | None:
+    """From pixels a millimetre. libvips says 1 where the file says nothing."""
+    return (across * MM_PER_INCH, down * MM_PER_INCH) if min(across, down) > 1 else None
+
+
+def _is_reduction(page: pyvips.Image, before: pyvips.Image) -> bool:
+    """A pyramid's levels and a scanner's preview are stored as pages: the same shape, and at most half the size."""
+    return bool(
+        2 * page.width <= before.width + 1 and abs(page.width * before.height / before.width - page.height) <= 1.5
+    )
+
+
 def colours(pixels: Pixels) -> Pixels:
     """A view without the alpha channel."""
     return pixels[..., : 1 if pixels.shape[2] < 3 else 3]
@@ -153,11 +171,15 @@ def read_mask(path: Path, scan: Scan) -> Mask:
     (height, width, channels), wanted = pixels.shape, scan.pixels.shape
     if (height, width) != wanted[:2]:
         raise TabenError(f"{path}: the mask is {width} × {height}, but its image is {wanted[1]} × {wanted[0]}")
-    layer = channels in {2, 4} and not pixels[..., -1].all()
-    marks = pixels[..., -1] if layer else colours(pixels).max(2)
-    if not (peak := marks.max()):
+    marks = colours(pixels).max(2)
+    if channels in {2, 4} and not (painted := pixels[..., -1] > 0).all():
+        black_and_white = painted.any() and not marks[painted].all() and marks[painted].any()
+        marks = marks * painted if black_and_white else pixels[..., -1]
+    levels = np.unique(marks)
+    if not levels[-1]:
         raise TabenError(f"{path}: the mask is empty; paint the damage white")
-    mask: Mask = marks > peak // 2
-    if mask.all():
-        raise TabenError(f"{path}: the mask covers the whole image; paint only the damage white")
+    # A few values are labels or colours, all of them damage. Many are the soft edge of a brush.
+    mask: Mask = marks > (0 if not levels[0] and len(levels) <= MOST_LABELS else levels[-1] // 2)
+    if mask.mean() > 0.6 and np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]]).mean() > 0.75:
+        raise TabenError(f"{path}: the mask covers nearly everything, as if inverted; paint the damage white on black")
     return mask

@@ -7,12 +7,13 @@ import numpy as np
 lazy import pyvips
 
 from taben.engine.errors import TabenError
-from taben.engine.files import write_atomically
+from taben.engine.files import naming, write_atomically
 from taben.engine.imaging.decode import MM_PER_INCH, Scan
 from taben.engine.imaging.geometry import Mask
 
 PNG_HEADER = 33
 """The bytes of the signature and the IHDR chunk."""
+RESOLUTION_CHUNK = 21
 GENERATED = b"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
  <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
   <rdf:Description rdf:about="" xmlns:Iptc4xmpExt="http://iptc.org/std/Iptc4xmpExt/2008-02-29/"
@@ -34,7 +35,16 @@ def write_png(path: Path, scan: Scan, *, generated: bool) -> None:
         encoded = image.pngsave_buffer(compression=2, filter="sub", keep="icc")
     except pyvips.Error as error:
         raise TabenError(f"{path}: could not be encoded as PNG") from error
+    if not scan.dpi:  # libvips always states a resolution, and a made-up one would print at a false scale.
+        start = encoded.index(b"\0\0\0\x09pHYs")
+        encoded = encoded[:start] + encoded[start + RESOLUTION_CHUNK :]
     write_atomically(path, _with_xmp(encoded, GENERATED) if generated else encoded)
+
+
+def is_generated(path: Path) -> bool:
+    """Whether `write_png` wrote this file, with generated pixels, and nothing has saved it since."""
+    with naming(path), path.open("rb") as file:
+        return GENERATED in file.read(len(GENERATED) + 2 * PNG_HEADER)
 
 
 def _with_xmp(png: bytes, xmp: bytes) -> bytes:

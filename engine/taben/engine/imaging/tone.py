@@ -24,7 +24,7 @@ def has_light_strokes(pixels: Pixels, damage: Mask, boxes: Sequence[Box]) -> boo
     """False for dark on light. The ground is the tone that surrounds characters, and fills most of their boxes."""
     shares = []
     for box in boxes[:: max(1, len(boxes) // VOTERS)]:
-        near = box.grown(max(2, box.side // 8)) & Box.of(pixels)
+        near = box.grown(max(1, box.side // 50)) & Box.of(pixels)  # Any wider, and it may be mount.
         outside = np.ones((near.height, near.width), bool)
         outside[box.within(near).slices] = False
         tones, sound, outside = grey(_sample(pixels, near)), ~_sample(damage, near), _sample(outside, Box.of(outside))

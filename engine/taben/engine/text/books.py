@@ -62,7 +62,7 @@ def read_book(files: list[Path], encoding: str = "utf-8") -> Book:
 
 
 def texts_in(path: Path, encoding: str = "utf-8") -> Iterator[str]:
-    """A text file, or each one in a zip."""
+    """A text file, or each one in a zip, which is UTF-8 as Kanripo writes it."""
     if path.suffix.lower() != ".zip":
         with naming(path):
             _check_size(path, path.stat().st_size)
@@ -73,7 +73,7 @@ def texts_in(path: Path, encoding: str = "utf-8") -> Iterator[str]:
             members = [member for member in archive.infolist() if _is_wanted(Path(member.filename), ".txt")]
             _check_size(path, sum(member.file_size for member in members))
             for member in sorted(members, key=lambda member: member.filename):
-                yield decode_text(archive.read(member), f"{path}: {member.filename}", encoding)
+                yield decode_text(archive.read(member), f"{path}: {member.filename}", "utf-8")
     except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise TabenError(f"{path}: the zip is broken, cut short or locked") from error
 

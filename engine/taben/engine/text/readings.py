@@ -60,12 +60,22 @@ def typed_reading(text: str) -> str | None:
     return reading
 
 
+def earlier_guess(entry: Any) -> str | None:
+    """What the model guessed, where the file is the output of an earlier run. A guess never becomes the user's word."""
+    match entry:
+        case {"restored": {"guess": str(guess)}}:
+            return guess
+    return None
+
+
 def _character(entry: Any, page: Box) -> Character:
     match entry:
         case {"char": str(char), "box": [_, _, _, _] as box} if all(
             type(n) in {int, float} and math.isfinite(n) for n in box
         ):
             return Character(
-                checked_box(Box(*map(round, box)), page), typed_reading(char), entry.get("damaged") is True
+                checked_box(Box(*map(round, box)), page),
+                None if char == earlier_guess(entry) else typed_reading(char),
+                entry.get("damaged") is True,
             )
     raise TabenError('expected a text "char" and a "box" of four numbers')

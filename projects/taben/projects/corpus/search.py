@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import pairwise
 
 from taben.engine.errors import TabenError
 from taben.engine.text.alignment import MATCH, Alignment, align
@@ -15,6 +16,7 @@ LEAST_SCORE = 32.0
 """More than chance gives among tens of millions of characters: about seven in a row, or more with errors between."""
 LEAST_SHARE = 0.15
 """Of a perfect score. A stock phrase in a long text does not make a parallel."""
+LOOSE_END = 3
 CELLS = 1_500_000
 """How much aligning a query may do, which sets how many stretches are tried."""
 
@@ -23,6 +25,7 @@ class Difference(StrEnum):
     SUPPLIED = "supplied"
     VARIANT = "variant"
     TABOO = "taboo"
+    EXTRA = "extra"
     DIFFERENT = "different"
 
 
@@ -36,6 +39,8 @@ class Parallel:
     readings: list[str | None]
     """For each character of the query, the book's, if it has one there."""
     differences: dict[int, Difference]
+    omitted: dict[int, str]
+    """What the book has, and the query lacks, before each place."""
     agreeing: int
     score: float
 
@@ -44,8 +49,8 @@ def search(index: Index, text: str, most: int = 5) -> list[Parallel]:
     """Best first. In `text`, □ stands for a character that is not read, and punctuation is passed over."""
     query = carved(text)
     folded, read = fold(query), len(query) - query.count(UNREAD)
-    if read < 2:
-        raise TabenError("give at least two Chinese characters to search for")
+    if max(map(len, query.split(UNREAD))) < 2:
+        raise TabenError("give at least two Chinese characters in a row to search for")
     if len(query) > LONGEST_QUERY:
         raise TabenError(f"{len(query):,} characters is over the limit of {LONGEST_QUERY:,} for one search")
     reach = len(query) // PASSAGE + 2
@@ -76,26 +81,34 @@ def search(index: Index, text: str, most: int = 5) -> list[Parallel]:
 
 def _parallel(book: Shelved, page: str, query: str, passage: str, alignment: Alignment) -> Parallel:
     places = dict(alignment.pairs)
-    # A local alignment ends on a match, but lost characters just beyond it are what the user wants to know.
+    # A local alignment ends on a match, but what the book has for a few doubtful characters beyond is worth knowing.
     for (at, place), step in ((alignment.pairs[0], -1), (alignment.pairs[-1], 1)):
-        while (
-            0 <= (at := at + step) < len(query) and 0 <= (place := place + step) < len(passage) and query[at] == UNREAD
-        ):
-            places[at] = place
+        beyond = query[:at][::-1] if step < 0 else query[at + 1 :]
+        reach = (
+            len(beyond) if len(beyond.replace(UNREAD, "")) <= LOOSE_END else len(beyond) - len(beyond.lstrip(UNREAD))
+        )
+        places |= {at + step * n: place + step * n for n in range(1, reach + 1) if 0 <= place + step * n < len(passage)}
     readings = [passage[places[at]] if at in places else None for at in range(len(query))]
     differences = {
-        at: _difference(ours, theirs)
-        for at, (ours, theirs) in enumerate(zip(query, readings, strict=True))
-        if theirs and theirs not in {UNREAD, ours}
+        at: _difference(query[at], readings[at])
+        for at in range(min(places), max(places) + 1)
+        if readings[at] not in {UNREAD, query[at]}
+    }
+    omitted = {
+        at: passage[last + 1 : place] for (_, last), (at, place) in pairwise(alignment.pairs) if place > last + 1
     }
     agreeing = sum(
         ours != UNREAD and fold(ours) == fold(theirs or "") for ours, theirs in zip(query, readings, strict=True)
     )
     text = passage[min(places.values()) : max(places.values()) + 1]
-    return Parallel(book.key, book.title, page, text, readings, differences, agreeing, round(alignment.score, 1))
+    return Parallel(
+        book.key, book.title, page, text, readings, differences, omitted, agreeing, round(alignment.score, 1)
+    )
 
 
-def _difference(ours: str, theirs: str) -> Difference:
+def _difference(ours: str, theirs: str | None) -> Difference:
+    if theirs is None:
+        return Difference.EXTRA
     if ours == UNREAD:
         return Difference.SUPPLIED
     if fold(ours) == fold(theirs):

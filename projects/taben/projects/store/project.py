@@ -130,6 +130,10 @@ class Project:
                 for c in candidates
             ]
 
+    def count_candidates(self, rubbing: int) -> int:
+        with self._database.transaction() as connection:
+            return connection.scalar(select(func.count()).where(schema.candidates.c.rubbing == rubbing)) or 0
+
     def candidates(self, numbers: Sequence[int]) -> dict[int, Candidate]:
         with self._database.transaction() as connection:
             query = select(schema.candidates.c.detail, schema.candidates.c.patch)
