@@ -74,7 +74,7 @@ def main() -> None:
         times = one_character(worker, side)
         print(f"one character of {side:,} px, warm: median {median(times):.3f} s, slowest {max(times):.3f} s")
     worker.stop()
-    for across in (1, 3, 9):
+    for across in (1, 2, 7):
         print(command(across))
 
 

@@ -29,14 +29,16 @@ def main() -> None:
     window.show()
     window.open_sample()
     wait_for(lambda: window.desk)
-    assert (desk := window.desk)
+    desk = window.desk
+    assert desk
 
     page = Page(desk.scan.pixels, desk.state.damage, desk.state.characters)
-    after, _ = restored(desk.scan, (candidate.patch for candidate in window.worker.restore([*page.requests(0)]).result()))
+    after, _ = restored(
+        desk.scan, (candidate.patch for candidate in window.worker.restore([*page.requests(0)]).result())
+    )
     gap = np.full((desk.bounds.height, 16, 3), 255, np.uint8)
     Image.fromarray(np.hstack([desk.scan.pixels, gap, after.pixels])).save(HERE / "before-and-after.jpg", quality=80)
 
-    window.canvas.selected = max(desk.state.characters, key=lambda key: page.damage[page.characters[key].box.slices].mean())
     window.commands.restore.trigger()
     wait_for(lambda: desk.proposal)
     window.grab().save(str(HERE / "window.jpg"), quality=85)

@@ -53,7 +53,9 @@ def install(*, tools: bool) -> None:
         *(["--group", "dev"] if tools else []),
     ]
     subprocess.run(
-        [python, "-m", "uv", "pip", "install", "--python", python, "--editable", ".", *options], check=True, cwd=ROOT
+        [python, "-m", "uv", "pip", "install", "--python", python, "--compile-bytecode", "--editable", ".", *options],
+        check=True,
+        cwd=ROOT,
     )
     for stamp in stamps:
         stamp.write_text(wanted)

@@ -76,6 +76,14 @@ def test_the_same_hand_and_the_users_font_are_used_as_guides(carve):
     ]
 
 
+def test_damage_far_from_any_character_becomes_ground_even_in_a_corner(restorer, carve):
+    stone = carve()
+    stone.damage[-2:, -2:], stone.pixels[-2:, -2:] = True, 230
+    *_, corner = restorer.restore(list(Page(stone.pixels, stone.damage, stone.characters).requests(0)))
+    assert (corner.character, corner.patch.box) == (None, Box(190, 190, 192, 192))
+    assert np.abs(stone.tones(corner.patch.pixels)).max() < 0.2
+
+
 def test_the_seed_fixes_the_result(restorer, carve):
     first, again, other = (restore(restorer, carve(), seed=seed)[0] for seed in (1, 1, 2))
     assert np.array_equal(first, again)

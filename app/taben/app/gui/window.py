@@ -35,7 +35,7 @@ class Window(QMainWindow):
         self.setWindowTitle("Taben")
         self.setAcceptDrops(True)
         font = self.font()
-        font.setFamilies([font.family(), *reversed(chinese_families())])
+        font.setFamilies([self.fontInfo().family(), *reversed(chinese_families())])
         self.setFont(font)
         self.desk: Desk | None = None
         self.worker, self._files, self._jobs = Worker(settings), ThreadPoolExecutor(1), Jobs(self)

@@ -59,7 +59,9 @@ class CinetRestorer:
         provenance = self.about | {"seed": request.seed}
         guesses: tuple[tuple[str, float], ...] = ()
         strokes, notice = np.zeros((self._size, self._size), np.float32), None
-        if request.character is not None:
+        if request.character is None:
+            framing = framing._replace(box=crop.box)  # It holds no character, and only gives the scale.
+        else:
             views = Views(request.seed, self._device.place)
             looks = views.look(self._tensor(framing.tiles(2 * self._size)))
             seen = self._network.see(looks)

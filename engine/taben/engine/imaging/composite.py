@@ -71,9 +71,14 @@ def composite(pixels: Pixels, damage: Mask, area: Mask, frame: Box, strokes: Pla
     stroke, stroke_tone = surface.material(surface.inside, target, random, fallback=levels.stroke)
     cover = _cover(depth, surface.depth[surface.inside] / surface.scale, ground_tone, stroke_tone, surface.steepness())
 
+    stroke -= ground
+    stroke *= cover[..., None]
+    ground += stroke
     painted = pixels[target.slices].copy()
-    mixed = np.rint(ground + cover[..., None] * (stroke - ground)).clip(0, np.iinfo(pixels.dtype).max)
-    np.copyto(colours(painted), mixed, casting="unsafe", where=area[target.slices][..., None])
+    colours(painted)[:] = np.rint(ground, out=ground).clip(0, np.iinfo(pixels.dtype).max, out=ground)
+    painted = np.asarray(cv2.copyTo(painted, area[target.slices].view(np.uint8), pixels[target.slices].copy())).reshape(
+        painted.shape
+    )
     return Patch(target, painted, area[target.slices].copy(), area[target.slices] & (depth > 0))
 
 
@@ -103,10 +108,12 @@ class _Surface:
         self.pixels, self.damage, self.frame, self.levels = colours(pixels), damage, frame, levels
         self.scale = WORKING_SIDE / frame.side
         self.size = max(1, round(pixels.shape[1] * self.scale)), max(1, round(pixels.shape[0] * self.scale))
-        self.small = resize(self.pixels, *self.size).reshape(*self.size[::-1], -1)
+        stride = max(1, frame.side // (2 * WORKING_SIDE))  # Two samples to a working pixel are enough.
+        sampled = (slice(stride // 2, None, stride),) * 2
+        self.small = resize(self.pixels[sampled], *self.size).reshape(*self.size[::-1], -1)
         self.peak = np.iinfo(pixels.dtype).max
         self.tones = levels.normalise(grey(self.small.clip(0, self.peak).astype(pixels.dtype)))
-        self.sound = resize(damage, *self.size) < 0.05
+        self.sound = resize(damage[sampled], *self.size) < 0.05
         self.depth = _depth(self.tones * self.sound)
 
         marks, stats = marks_of(_blur(self.tones, 1) > 0.3)
@@ -187,7 +194,9 @@ class _Surface:
             tone = float(self.levels.normalise(np.array(fallback, np.float32)))
             return np.full((target.height, target.width, self.pixels.shape[2]), fallback * self.peak, np.float32), tone
         colour = _spread(self.small, where)
-        return self.at(colour, target) + self._grain(where, colour, target, random), float(self.tones[where].mean())
+        covered = self.at(colour, target)
+        covered += self._grain(where, colour, target, random)
+        return covered, float(self.tones[where].mean())
 
     def at(self, field: Plane, target: Box) -> Plane:
         """A field at working size, sampled at the scan's pixels in `target`."""
@@ -212,17 +221,32 @@ class _Surface:
             for places, length in zip((rows, columns), self.damage.shape, strict=True)
         )
         # A scrap's corners may leave `where`, and in a small character every scrap is wider than a stroke.
-        planes = self.pixels, self._enlarged(where) & ~self.damage
-        scraps, kept = (sliding_window_view(plane, (2 * half,) * 2, (0, 1))[top, left] for plane in planes)
-        # The squares of overlapping sines sum to one, so the grain is as strong at a join as in a scrap.
-        fade = np.sin(np.pi * (np.arange(2 * half, dtype=np.float32) + 0.5) / (2 * half))
-        scraps = (scraps - colour[rows[picks], columns[picks]][..., None, None]) * (fade[:, None] * fade * kept)[
-            :, :, None
+        usable = self._enlarged(where) & ~self.damage
+        return _quilt(self.pixels, usable, top, left, colour[rows[picks], columns[picks]], half)[
+            : target.height, : target.width
         ]
-        scraps = scraps[:-1, :, :, half:] + scraps[1:, :, :, :half]
-        cells = scraps[:, :-1, :, :, half:] + scraps[:, 1:, :, :, :half]
-        grain: Plane = cells.transpose(0, 3, 1, 4, 2).reshape((down - 1) * half, (across - 1) * half, -1)
-        return grain[: target.height, : target.width]
+
+
+def _quilt(
+    pixels: Pixels, usable: Mask, top: NDArray[np.int64], left: NDArray[np.int64], less: Plane, half: int
+) -> Plane:
+    """Square scraps from `top` and `left` (down, across), less a colour each, laid `half` a side apart.
+
+    A row at a time, with channels merged into the width: that stays in the cache, and is several times faster.
+    """
+    (down, across), channels, side = top.shape, pixels.shape[2], 2 * half
+    scraps = sliding_window_view(pixels.reshape(len(pixels), -1), (side, side * channels))
+    kept = sliding_window_view(usable.view(np.uint8), (side, side))
+    # The squares of overlapping sines sum to one, so the grain is as strong at a join as in a scrap.
+    fade = np.sin(np.pi * (np.arange(side, dtype=np.float32) + 0.5) / side)
+    window, width = np.repeat(fade[:, None] * fade, channels, 1), half * channels
+    quilt = np.zeros(((down + 1) * half, across - 1, width), np.float32)
+    for row in range(down):
+        laid = scraps[top[row], left[row] * channels] - np.tile(less[row], side)[:, None]
+        laid *= window
+        laid *= cv2.merge([kept[top[row], left[row]].reshape(-1, side)] * channels).reshape(laid.shape)
+        quilt[row * half :][:side] += (laid[:-1, :, width:] + laid[1:, :, :width]).swapaxes(0, 1)
+    return quilt[half:].reshape(down * half, -1, channels)
 
 
 def _grid(x: NDArray[np.floating], y: NDArray[np.floating]) -> tuple[Plane, Plane]:

@@ -9,7 +9,7 @@ from taben.engine.imaging.geometry import Box, Mask, Pixels, Plane
 from taben.engine.imaging.levels import Levels
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
-SAMPLES_ACROSS = 256
+SAMPLES_ACROSS = 96
 """Statistics of tone need no more pixels than this across a character."""
 VOTERS = 48
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from taben.engine.imaging.geometry import Box, Mask, Pixels, frame_around
 from taben.engine.imaging.tone import has_light_strokes
-from taben.engine.restoring.values import Character, Crop, Request
+from taben.engine.restoring.values import LARGEST_CHARACTER, Character, Crop, Request
 
 REACH = 0.4
 """A character answers for damage this far from its box, as a share of its side."""
@@ -64,21 +64,21 @@ class Page:
         region = (box | (also or box)).grown(round(CONTEXT * box.side)) & Box.of(self.pixels)
         return Crop(region, self.pixels[region.slices].copy(), self.damage[region.slices].copy(), box.within(region))
 
-    def _owners(self, region: Box) -> NDArray[np.int64]:
+    def _owners(self, region: Box) -> NDArray[np.int32]:
         """For each pixel of `region`, the key of the damaged character that paints it, or -1."""
-        owners = np.full((region.height, region.width), -1)
-        rows, columns = np.nonzero(self.damage[region.slices])
-        x, y = (columns + region.x0).astype(np.float32), (rows + region.y0).astype(np.float32)
-        best, nearest = np.full(len(x), np.inf, np.float32), np.full(len(x), -1)
+        owners = np.full((region.height, region.width), -1, np.int32)
+        best = np.where(self.damage[region.slices], np.int16(LARGEST_CHARACTER), np.int16(-LARGEST_CHARACTER))
         x0, y0, x1, y1 = self._reaches.T
         for index in np.flatnonzero((x0 < region.x1) & (x1 > region.x0) & (y0 < region.y1) & (y1 > region.y0)):
             if self.is_damaged(key := self._keys[index]):
                 box = self.characters[key].box
+                reach = _reach(box) & region
+                y, x = np.ogrid[reach.slices]
                 # Negative inside the box, so that where two boxes overlap the deeper one wins.
-                distance = np.maximum(np.maximum(box.x0 - x, x - box.x1 + 1), np.maximum(box.y0 - y, y - box.y1 + 1))
-                closer = (distance < best) & (distance <= round(REACH * box.side))
-                best[closer], nearest[closer] = distance[closer], key
-        owners[rows, columns] = nearest
+                across, down = np.maximum(box.x0 - x, x - box.x1 + 1), np.maximum(box.y0 - y, y - box.y1 + 1)
+                distance, part = np.maximum(across.astype(np.int16), down.astype(np.int16)), reach.within(region).slices
+                np.copyto(owners[part], key, where=distance < best[part])
+                np.minimum(best[part], distance, out=best[part])
         return owners
 
     def _exemplars(self, character: Character) -> tuple[Crop, ...]:
