@@ -70,7 +70,7 @@ def command(across: int) -> str:
 def main() -> None:
     worker = Worker(Settings())
     print(f"starting the worker: {seconds(lambda: worker.restore([]).result()):.1f} s")
-    for side in (24, 100, 300, 1000):
+    for side in (24, 100, 300, 600, 1000):
         times = one_character(worker, side)
         print(f"one character of {side:,} px, warm: median {median(times):.3f} s, slowest {max(times):.3f} s")
     worker.stop()

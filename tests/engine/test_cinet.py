@@ -54,7 +54,8 @@ def test_the_reading_decides_what_is_drawn(restorer, carve):
 
 def test_with_no_guide_another_character_gives_another_picture(restorer, carve):
     stone = carve("明")
-    stone.damage[:, 96:150] = True
+    stone.damage[44:148, 92:148] = True
+    stone.pixels[stone.damage] = 210  # Traces under the mask would outweigh the reading, as they should.
     (first, candidate), (second, _) = (restore(restorer, stone, reading=text) for text in ("⿰日月", "⿰日十"))
     assert candidate.provenance["guides"] == []
     assert "no font has a glyph for ⿰日月" in candidate.notice
