@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from taben.engine.errors import TabenError
 from taben.engine.imaging.decode import colours
-from taben.engine.imaging.geometry import Box, Mask, Pixels, Plane, cut, marks_of, resize
+from taben.engine.imaging.geometry import Box, Mask, Pixels, Plane, cut, resize, without_pits
 from taben.engine.imaging.levels import Levels
 from taben.engine.imaging.tone import grey
 
@@ -116,8 +116,7 @@ class _Surface:
         self.sound = resize(damage[sampled], *self.size) < 0.05
         self.depth = _depth(self.tones * self.sound)
 
-        marks, stats = marks_of(_blur(self.tones, 1) > 0.3)
-        written = (marks > 0) & (stats[:, cv2.CC_STAT_AREA] > LARGEST_PIT)[marks]
+        written = without_pits(_blur(self.tones, 1) > 0.3, LARGEST_PIT)
         self.written = written & self.sound
         self.bare = _distance(self.sound & ~written) > 1.5 + self.scale
         if self.bare.mean() < 0.02:

@@ -10,7 +10,7 @@ lazy import pypdfium2
 lazy import pyvips
 
 from taben.engine.errors import TabenError
-from taben.engine.files import read_bytes
+from taben.engine.files import files_in, read_bytes
 from taben.engine.imaging.geometry import Mask, Pixels
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".jp2", ".j2k", ".webp", ".bmp", ".pdf")
@@ -158,6 +158,10 @@ def _is_reduction(page: pyvips.Image, before: pyvips.Image) -> bool:
     return bool(
         2 * page.width <= before.width + 1 and abs(page.width * before.height / before.width - page.height) <= 1.5
     )
+
+
+def images_in(folder: Path) -> list[Path]:
+    return [path for path in files_in(folder) if path.suffix.lower() in SUFFIXES]
 
 
 def colours(pixels: Pixels) -> Pixels:

@@ -102,6 +102,12 @@ def marks_of(mask: Mask) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     return np.asarray(marks, np.int32), np.asarray(stats, np.int32)
 
 
+def without_pits(mask: Mask, largest: int) -> Mask:
+    """Only the marks whose area is over `largest`."""
+    marks, stats = marks_of(mask)
+    return (marks > 0) & (stats[:, cv2.CC_STAT_AREA] > largest)[marks]
+
+
 def resize(plane: NDArray[Any], width: int, height: int) -> Plane:
     """Average when shrinking and interpolate when enlarging, each axis by itself."""
     out = plane.astype(np.float32)

@@ -3,9 +3,7 @@
 from math import ceil
 from typing import NamedTuple
 
-import cv2
-
-from taben.engine.imaging.geometry import Box, Plane, frame_around, framed, marks_of, resize
+from taben.engine.imaging.geometry import Box, Plane, frame_around, framed, resize, without_pits
 from taben.engine.imaging.levels import Levels
 from taben.engine.imaging.tone import grey, levels_about
 from taben.engine.restoring.values import Crop
@@ -27,8 +25,8 @@ class Framing(NamedTuple):
         levels = levels_about(crop.pixels, crop.damage, crop.box, light_strokes=light_strokes)
         box = crop.box & Box.of(crop.damage)
         tones = resize(levels.normalise(grey(crop.pixels[box.slices])), SURVEY, SURVEY)
-        marks, stats = marks_of((tones > 0.3) | (resize(crop.damage[box.slices], SURVEY, SURVEY) > 0.3))
-        held = Box.around((marks > 0) & (stats[:, cv2.CC_STAT_AREA] > LARGEST_PIT)[marks])
+        marked = (tones > 0.3) | (resize(crop.damage[box.slices], SURVEY, SURVEY) > 0.3)
+        held = Box.around(without_pits(marked, LARGEST_PIT))
         if held.side < LEAST_KEPT:
             return cls(crop, levels, crop.box)
         x0, y0, x1, y1 = held.grown(SLACK)

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from taben.engine.errors import TabenError
-from taben.engine.files import files_in, naming
-from taben.engine.imaging.decode import SUFFIXES, ScanFile
+from taben.engine.files import naming
+from taben.engine.imaging.decode import ScanFile, images_in
 from taben.engine.imaging.geometry import Box, Plane, framed, marks_of, resize
 from taben.engine.imaging.levels import Levels
 from taben.engine.imaging.tone import grey, has_light_strokes
@@ -50,7 +50,7 @@ def read_pages(folder: Path, size: int) -> tuple[list[Glyph], list[Tile]]:
     """The sound characters of each scan that has a readings file beside it, and the outlines of its spalls."""
     glyphs: list[Glyph] = []
     spalls: list[Tile] = []
-    for path in _images_in(folder):
+    for path in images_in(folder):
         pixels = ScanFile.read(path).decode().pixels
         readings = read_readings(path.with_suffix(".json"), Box.of(pixels))
         boxes = [character.box for character in readings.characters.values()]
@@ -69,12 +69,8 @@ def read_pages(folder: Path, size: int) -> tuple[list[Glyph], list[Tile]]:
     return glyphs, spalls
 
 
-def _images_in(folder: Path) -> list[Path]:
-    return [path for path in files_in(folder) if path.suffix.lower() in SUFFIXES]
-
-
 def _folder_of_glyphs(folder: Path) -> Iterator[tuple[str, str, Plane]]:
-    for path in _images_in(folder):
+    for path in images_in(folder):
         pixels = ScanFile.read(path).decode().pixels
         light = has_light_strokes(pixels, np.zeros(pixels.shape[:2], bool), [Box.of(pixels)])
         yield path.name[0], folder.absolute().name, grey(pixels) if light else 1 - grey(pixels)

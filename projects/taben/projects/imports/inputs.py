@@ -7,7 +7,7 @@ from pathlib import Path
 
 from taben.engine.errors import TabenError
 from taben.engine.files import files_in
-from taben.engine.imaging.decode import SUFFIXES
+from taben.engine.imaging.decode import images_in
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Input:
 
 
 def scans_in(folder: Path) -> list[Path]:
-    if not (found := [path for path in files_in(folder) if path.suffix.lower() in SUFFIXES]):
+    if not (found := images_in(folder)):
         raise TabenError(f"{folder}: the folder holds no images")
     return found
 
