@@ -12,11 +12,13 @@ fonts=()
 for font in "$debian"/{cns11643/TW-Kai-98_1.ttf,arphic/ukai.ttc,cwtex/cwkai.ttf,lxgw-wenkai/LXGWWenKai-Regular.ttf} \
     "$debian"/{kouzan-mouhitsu/kouzan-mouhitsu{,-gyosho}.ttf,aoyagi-kouzan-t/AoyagiKouzanT.ttf} \
     "$data"/fonts/*/*.[otw][to]f* "$data"/glyphs/{clerical,seal}-font-96.npz; do
-    fonts+=(--font "$font")
+    # This seal font draws the old forms, but keys them by the simplified ones.
+    [[ $font == *SealScript* ]] && fonts+=(--simplified "$font") || fonts+=(--font "$font")
 done
 
 # Without these, glibc hands each step's buffers back to the system, and the next step faults them in again.
 export MALLOC_MMAP_THRESHOLD_=2000000000 MALLOC_TRIM_THRESHOLD_=4000000000
 exec "$(dirname "$0")/../.venv/bin/taben" train "$@" "${fonts[@]}" --text "$corpus" --pages "$data/pages" \
+    --favour Seal --favour seal-font --favour clerical-font \
     --glyphs "$data/glyphs/masters-128.npz" --glyphs "$data/glyphs/vietnam-steles-48.npz" \
     --simplified "$data/glyphs/many-hands-32.npz" --simplified "$data/glyphs/running-96.npz"

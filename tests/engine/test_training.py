@@ -11,16 +11,15 @@ import torch
 from PIL import Image
 
 from taben import resources
-from taben.engine.cinet.recipe import CinetRecipe
-from taben.engine.encoders.recipe import EncodersRecipe
 from taben.engine.errors import TabenError
 from taben.engine.networks.weights import load_weights
 from taben.engine.training import damage, loop
 from taben.engine.training.fields import Canvas
-from taben.engine.training.models import open_trainer, starting_weights
+from taben.engine.training.models import RECIPES, open_trainer, starting_weights
 from taben.engine.training.pack import Pack
 from taben.engine.training.pages import synthesise_page
 from taben.engine.training.prepare import Sources, prepare
+from taben.engine.training.sheets import carve_sheets
 from taben.engine.training.synthesis import Synthesis
 
 
@@ -44,8 +43,8 @@ def synthesis(pack_path):
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(loop, "VALIDATION_SAMPLES", 24)
-    for recipe in (CinetRecipe, EncodersRecipe):
+    for recipe in RECIPES.values():
+        monkeypatch.setattr(recipe, "validation_size", 24)
         monkeypatch.setattr(recipe, "batch_size", 8)
 
 
@@ -91,7 +90,7 @@ def test_a_synthetic_page_runs_down_from_the_right_with_its_strokes_in_its_boxes
     assert page.rubbed.mask.mean() > 0.03
 
 
-@pytest.mark.parametrize("model", ["encoders", "cinet"])
+@pytest.mark.parametrize("model", ["encoders", "cinet", "layout", "ciri"])
 def test_a_resumed_run_equals_an_unbroken_one(pack_path, tmp_path, model):
     def losses(folder, steps, seed=0):
         trainer = trainer_for(model, pack_path, tmp_path / folder, seed=seed)
@@ -109,11 +108,10 @@ def test_a_resumed_run_equals_an_unbroken_one(pack_path, tmp_path, model):
     assert (runs[:-1], runs[-1]["samples"]) == (shipped, 32)
 
 
-def test_training_from_nothing_lowers_the_loss(pack_path, tmp_path, monkeypatch):
+@pytest.mark.parametrize("model", ["encoders", "layout", "grm"])
+def test_training_from_nothing_lowers_the_loss(pack_path, tmp_path, monkeypatch, model):
     monkeypatch.setattr(loop, "WARM_UP_STEPS", 5)
-    losses = [
-        progress.loss for progress in islice(trainer_for("encoders", pack_path, tmp_path, fresh=True).train(600), 30)
-    ]
+    losses = [progress.loss for progress in islice(trainer_for(model, pack_path, tmp_path, fresh=True).train(600), 30)]
     assert np.mean(losses[-10:]) < 0.9 * np.mean(losses[:5])
 
 
@@ -128,6 +126,24 @@ def test_the_time_box_ends_with_figures_a_sheet_and_the_ids_encoder_unchanged(pa
     assert all(
         torch.equal(tensor, after[name][: len(tensor)]) for name, tensor in before.items() if name.startswith("ids.")
     )
+
+
+def test_the_lrm_trains_on_the_grm_of_its_folder_and_leaves_it_unchanged(pack_path, tmp_path):
+    assert list(trainer_for("grm", pack_path, tmp_path).train(0.005))[-1].run.figures["iou_sound"] > 0.4
+    list(trainer_for("ciri", pack_path, tmp_path).train(0.005))
+    grm, ciri = (load_weights(tmp_path / f"{model}.safetensors", model).tensors for model in ("grm", "ciri"))
+    assert all(torch.equal(tensor, ciri[f"grm.{name}"]) for name, tensor in grm.items())
+
+
+@pytest.mark.parametrize("unit", [7, 20, 56, 150])
+def test_a_sheets_strokes_lie_in_its_boxes(synthesis, unit):
+    torch.manual_seed(unit)
+    sheets = carve_sheets(synthesis, Canvas(12, 128, 128, unit, synthesis.device))
+    boxed = torch.zeros_like(sheets.strokes)
+    for plane, boxes in zip(boxed, sheets.boxes.clamp(0, 128).int().tolist(), strict=True):
+        for x0, y0, x1, y1 in boxes:
+            plane[0, y0:y1, x0:x1] = 1
+    assert (sheets.strokes * boxed).sum() > 0.85 * sheets.strokes.sum() > 0
 
 
 def test_weights_that_belong_to_no_run_are_not_overwritten(tmp_path):

@@ -17,14 +17,15 @@ lazy from taben.engine.networks.device import choose_device
 lazy from taben.engine.networks.presets import PRESETS
 lazy from taben.engine.training.loop import Trainer
 lazy from taben.engine.training.models import open_trainer, starting_weights
-lazy from taben.engine.training.pack import Pack
+lazy from taben.engine.training.pack import Stored
 lazy from taben.engine.training.prepare import Sources, prepare
+lazy from taben.engine.training.texts import prepare_text
 
 INTERRUPTED = 130
 
 
 def train(
-    model: Annotated[str, Argument(help="encoders or cinet.")],
+    model: Annotated[str, Argument(help="encoders, cinet, layout, language, grm or ciri.")],
     *,
     out: Annotated[Path, Option(help="The run's folder. A run that is there already goes on.")] = Path("runs"),
     minutes: Annotated[float, Option(min=0, help="The time box for the whole run, earlier sittings included.")] = 60,
@@ -32,17 +33,23 @@ def train(
     font: Annotated[list[Path] | None, Option(help="A font, or an .npz of a font's glyphs. Repeatable.")] = None,
     glyphs: Annotated[list[Path] | None, Option(help="A folder or .npz of labelled glyphs. Repeatable.")] = None,
     simplified: Annotated[
-        list[Path] | None, Option(help="As --glyphs, for traditional glyphs with simplified labels.")
+        list[Path] | None, Option(help="As --glyphs, or a font, with traditional glyphs under simplified labels.")
     ] = None,
     pages: Annotated[
         list[Path] | None, Option(help="A folder of scans, each with a readings file. Repeatable.")
     ] = None,
     text: Annotated[
-        list[Path] | None, Option(help="Text files, Kanripo zips or a folder of them, to rank characters.")
+        list[Path] | None, Option(help="Text files, Kanripo zips or a folder of them, to rank characters or to learn.")
+    ] = None,
+    leave_out: Annotated[
+        list[Path] | None, Option(help="Readings or text files whose passages the language model must not learn.")
+    ] = None,
+    favour: Annotated[
+        list[str] | None, Option(help="Part of the name of hands to draw three times as often. Repeatable.")
     ] = None,
     characters: Annotated[int, Option(min=2, help="How many of the commonest characters to learn.")] = 8000,
     pack: Annotated[
-        Path | None, Option(help="The training material; made if missing.  [default: OUT/pack.npz]")
+        Path | None, Option(help="The training material; made if missing.  [default: OUT/pack.npz or OUT/text.npz]")
     ] = None,
     start: Annotated[Path | None, Option(help="Weights to begin from.  [default: the shipped ones]")] = None,
     fresh: Annotated[bool, Option("--fresh", help="Begin from random weights.")] = False,
@@ -55,13 +62,15 @@ def train(
     """Train a model, or go on training it."""
     choose_device(device)
     weights = starting_weights(model, preset, out, start, fresh=fresh)
-    pack = pack or out / "pack.npz"
+    pack = pack or out / ("text.npz" if model == "language" else "pack.npz")
     texts = [file for path in text or () for file in (files_in(path) if path.is_dir() else [path])]
-    sources = Sources(font or (), glyphs or (), simplified or (), pages or (), texts, characters)
+    sources = Sources(
+        font or (), glyphs or (), simplified or (), pages or (), texts, characters, favour or (), leave_out or ()
+    )
     if not pack.exists():
         echo(f"Preparing {pack}")
-        prepare(sources, PRESETS[preset].tile).save(pack)
-    elif sources != Sources(texts=[]) and sources.listed() != Pack.load(pack).sources.item():
+        (prepare_text(sources) if model == "language" else prepare(sources, PRESETS[preset].tile)).save(pack)
+    elif sources != Sources(texts=[]) and sources.listed() != Stored.load(pack).sources.item():
         raise TabenError(f"{pack}: was made from other material; choose another --out or --pack")
     trainer = open_trainer(model, pack, out, weights, preset=preset, device=device, seed=seed)
     echo(f"Training {model} ({preset}) on {trainer.device}")
@@ -90,6 +99,7 @@ def _watch(trainer: Trainer, minutes: float, out: Path, *, compiled: bool) -> No
                 write_png(
                     out / "sheets" / f"{model}-{run.steps:07}.png", Scan(progress.sheet[..., None]), generated=True
                 )
+            if progress.reviewed:
                 with naming(log := out / f"{model}-figures.jsonl"), log.open("a", encoding="utf-8") as file:
                     print(json.dumps(asdict(run)), file=file)
                 figures = ", ".join(f"{name} {value:.3f}" for name, value in run.figures.items())

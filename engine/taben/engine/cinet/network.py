@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from enum import IntEnum
 from typing import NamedTuple
 
 import torch
@@ -10,18 +9,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from taben.engine.encoders.network import IdsEncoder
-from taben.engine.networks.layers import Attention, Backbone, Residual, TransformerLayer, conv, conv_relu
+from taben.engine.networks.guidance import GuideKind
+from taben.engine.networks.layers import Attention, Backbone, Fusion, TransformerLayer, conv, conv_relu
 from taben.engine.networks.presets import Preset
 from taben.engine.text.ids import UNKNOWN
 
 DEEPEST = 4
 """Cells across the deepest level."""
-
-
-class GuideKind(IntEnum):
-    NONE = 0
-    FONT = 1
-    SAME_HAND = 2
 
 
 class Reading(NamedTuple):
@@ -56,32 +50,13 @@ class Drawn(NamedTuple):
     """What each bending added, (n, 2, cells, cells), in half frames."""
 
 
-class Fusion(nn.Module):
-    """One level of the decoder: joins the deeper level to this one's features, mixes them, and predicts a picture.
-
-    Each block has a plain convolution, for the stroke, and a dilated one, for its neighbours.
-    """
-
-    def __init__(self, deeper: int, beside: int, width: int, blocks: int, enlarge: int) -> None:
-        super().__init__()
-        self.deeper, self.beside = conv(deeper, width, 1), conv(beside, width, 1)
-        self.blocks = nn.Sequential(*(Residual(width, dilation=2) for _ in range(blocks)))
-        self.picture = nn.Sequential(nn.Conv2d(width, enlarge**2, 1), nn.PixelShuffle(enlarge))
-
-    def forward(self, deeper: Tensor, *beside: Tensor) -> Tensor:
-        joined = self.beside(torch.cat([part.to(beside[0].dtype) for part in beside], 1))
-        above = functional.interpolate(self.deeper(deeper).to(joined.dtype), joined.shape[-2:])
-        x: Tensor = self.blocks(torch.relu(joined + above))
-        return x
-
-
 class Cinet(nn.Module):
     def __init__(self, preset: Preset, symbols: int, styles: int) -> None:
         super().__init__()
         self.preset = preset
         backbone, (w32, w16, w8, width), fold = preset.backbone, preset.decoder, preset.size // 32
         self.ids = IdsEncoder(preset, symbols).requires_grad_(False)
-        self.backbone = Backbone(preset)
+        self.backbone = Backbone(preset.backbone, deep=preset.resnet50)
 
         self.to_image, self.to_text = (
             nn.Sequential(conv_relu(backbone[3], width), conv_relu(width, width), conv_relu(width, width))

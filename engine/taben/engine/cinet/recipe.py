@@ -8,13 +8,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from taben.engine.cinet.network import Cinet, Drawn, GuideKind, Reading, Seen
+from taben.engine.cinet.network import Cinet, Drawn, Reading, Seen
+from taben.engine.networks.guidance import GuideKind
 from taben.engine.networks.layers import evidence
 from taben.engine.networks.presets import Preset
 from taben.engine.networks.weights import Weights
-from taben.engine.training.fields import Canvas
-from taben.engine.training.pack import UNKNOWN_HAND
-from taben.engine.training.recipe import Batch, Recipe
+from taben.engine.training.fields import Canvas, overlap
+from taben.engine.training.guides import GuideSource
+from taben.engine.training.recipe import Batch, IdsRecipe
 from taben.engine.training.synthesis import Synthesis
 
 LEVEL_WEIGHTS = (0.5, 0.3, 0.2, 0.1)
@@ -25,7 +26,7 @@ UNREAD, UNGUIDED = 0.05, 0.04
 """The shares of a batch with no reading at all, and with a reading but no guide."""
 
 
-class CinetRecipe(Recipe):
+class CinetRecipe(IdsRecipe):
     model = "cinet"
     batch_size = 48
     learning_rate = 1.5e-3
@@ -37,9 +38,7 @@ class CinetRecipe(Recipe):
         self.network: Cinet = Cinet(preset, len(self.symbols), len(self._styles))
         # The encoders give the IDS encoder, which stays frozen, and a start for the backbone.
         self.adopt({name.removeprefix("glyph."): tensor for name, tensor in (start.tensors if start else {}).items()})
-        pairs, self._pair = torch.unique(synthesis.hand * len(self.tokens) + synthesis.character, return_inverse=True)
-        self._instances = self.glyphs_by(self._pair, len(pairs))
-        self._one_hand = torch.tensor([not hand.endswith(UNKNOWN_HAND) for hand in pack.hands.tolist()])
+        self._guides = GuideSource(synthesis)
         self._readings: Reading | None = None
 
     def vocabularies(self) -> dict[str, Any]:
@@ -48,34 +47,16 @@ class CinetRecipe(Recipe):
     def batch(self, n: int, *, validation: bool = False) -> Batch:
         synthesis, device = self.synthesis, self.synthesis.device
         glyphs = synthesis.draw(n, validation=validation)
-        rubbed, character = synthesis.batch(glyphs), synthesis.character[glyphs]
-
-        # Mostly the bundled fonts, Noto Serif first; at times any other, since users may choose their own.
-        fonts = torch.from_numpy(synthesis.pack.hand_is_font).nonzero()[:, 0]
-        font = torch.where(torch.rand(n) < 0.85, (torch.rand(n) < 0.25).long(), fonts[torch.randint(len(fonts), (n,))])
-        font = font.where(font != synthesis.hand[glyphs], (font == 0).long())
-        guide, found = self.font_guides(character, font)
-        guide = torch.where(found.view(-1, 1, 1, 1), guide, self.font_guides(character, torch.ones_like(font))[0])
-        kind = torch.full((n,), GuideKind.FONT)
-
-        # A font's glyph, distorted anew, stands in for a second carving now and then.
-        other = self._instances(self._pair[glyphs])
-        likely = torch.where(
-            synthesis.is_font[glyphs], 0.06, 0.65 * (other != glyphs) * self._one_hand[synthesis.hand[glyphs]]
-        )
-        if (same_hand := (other >= 0) & (torch.rand(n) < likely)).any():
-            guide[same_hand.to(device)] = synthesis.rub(other[same_hand])[0].clamp(0, 1)
-            kind[same_hand] = GuideKind.SAME_HAND
+        rubbed, character = synthesis.batch(glyphs), synthesis.character[glyphs].to(device)
 
         luck = torch.rand(n)
-        kind[luck < UNREAD + UNGUIDED] = GuideKind.NONE
-        kind, character = kind.to(device), character.to(device)
+        guide, kind = self._guides.draw(glyphs, luck >= UNREAD + UNGUIDED)
         known = self._known()
         return {
             "evidence": evidence(rubbed.damaged, rubbed.mask),
             "intact": rubbed.intact,
             "strokes": rubbed.strokes,
-            "guide": guide * (kind != GuideKind.NONE).view(-1, 1, 1, 1),
+            "guide": guide,
             "kind": kind,
             "character": character,
             "style": self._style_of[synthesis.hand[glyphs]].to(device),
@@ -100,8 +81,8 @@ class CinetRecipe(Recipe):
         seen, drawn = self._run(batch)
         known, traces, mask = batch["evidence"].chunk(3, 1)
         strokes = drawn.strokes[0].sigmoid()
-        overlap = _overlap((strokes > 0.5).float(), (batch["strokes"] > 0.5).float(), (mask > 0.5).float())
-        figures = {f"iou_guide_{kind.name.lower()}": overlap[batch["kind"] == kind].mean().item() for kind in GuideKind}
+        right = overlap((strokes > 0.5).float(), (batch["strokes"] > 0.5).float(), (mask > 0.5).float())
+        figures = {f"iou_guide_{kind.name.lower()}": right[batch["kind"] == kind].mean().item() for kind in GuideKind}
         figures["top1"] = (
             ((seen.structure @ batch["embeddings"].T).argmax(1) == batch["character"]).float().mean().item()
         )
@@ -121,16 +102,10 @@ class CinetRecipe(Recipe):
         return self._readings
 
 
-def _overlap(drawn: Tensor, truth: Tensor, mask: Tensor) -> Tensor:
-    """(n,) intersection over union inside the mask."""
-    both, total = ((planes * mask).sum((1, 2, 3)) for planes in (drawn.minimum(truth), drawn + truth))
-    return (both + 1) / (total - both + 1)
-
-
 def _picture_loss(drawn: Drawn, truth: Tensor, mask: Tensor) -> Tensor:
     """L1 at every level; cross-entropy, which keeps doubtful strokes alive; and the overlap that is scored."""
     weight = SOUND_WEIGHT + mask
-    loss = 0.5 * (1 - _overlap(drawn.strokes[0].sigmoid(), truth, mask).mean())
+    loss = 0.5 * (1 - overlap(drawn.strokes[0].sigmoid(), truth, mask).mean())
     for logits, share in zip(drawn.strokes, LEVEL_WEIGHTS, strict=True):
         target, counts = (
             functional.avg_pool2d(planes, truth.shape[-1] // logits.shape[-1]) for planes in (truth, weight)

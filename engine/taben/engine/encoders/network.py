@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from taben.engine.networks.layers import Backbone, TransformerLayer
+from taben.engine.networks.layers import Backbone, Fusion, Residual, TransformerLayer
 from taben.engine.networks.presets import Preset
 from taben.engine.text.ids import PADDING, UNKNOWN
 
@@ -36,26 +37,55 @@ class IdsEncoder(nn.Module):
         pooled = (x * present[..., None]).sum(1) / present.sum(1, keepdim=True)
         return RADIUS * functional.normalize(self.out(pooled).float()), x
 
+    def embed(self, tokens: Tensor, places: Tensor) -> Tensor:
+        """The embeddings alone. Most sequences are short, so the long ones go apart and the rest carry no padding."""
+        lengths, order = (tokens != PADDING).sum(1).sort()
+        parts = [rows for rows in order.tensor_split([int((lengths <= most).sum()) for most in (4, 8)]) if len(rows)]
+        longest = [int((tokens[rows[-1]] != PADDING).sum()) for rows in parts]
+        embedded = [self(tokens[rows, :n], places[rows, :n])[0] for rows, n in zip(parts, longest, strict=True)]
+        return torch.cat(embedded)[order.argsort()]
+
+
+class Glance(NamedTuple):
+    embedding: Tensor
+    """(n, width)."""
+    hurt: Tensor
+    """(n,) logits: whether the character is damaged."""
+    damage: Tensor
+    """(n, 1, size, size) logits: where."""
+    misfit: Tensor
+    """(n, 4): by what share of itself the frame is too wide, too tall, too far right and too far down."""
+
 
 class GlyphEncoder(nn.Module):
+    """It finds damage too, because only what knows the characters can tell that ink has swallowed a stroke."""
+
     def __init__(self, preset: Preset) -> None:
         super().__init__()
-        self.backbone = Backbone(preset)
+        self.backbone = Backbone(preset.backbone, deep=preset.resnet50)
+        self.whole = nn.Sequential(*(Residual(preset.backbone[-1], idle=True) for _ in range(2)))
         self.out = nn.Linear(16 * preset.backbone[-1], preset.embedding)
+        self.misfit = nn.Linear(16 * preset.backbone[-1], 4)
+        nn.init.zeros_(self.misfit.weight)
+        (c32, c16, c8, c4), (w16, w8, *_) = preset.backbone, preset.decoder
+        self.damage_8, self.damage_16 = Fusion(c4, c8, w8, 1, 1), Fusion(w8, c16, w16, 1, 1)
+        self.damage_32 = Fusion(w16, c32, w16 // 2, 0, preset.size // 32)
 
-    def forward(self, evidence: Tensor) -> Tensor:
-        """Evidence (n, 3, size, size) to embeddings (n, width)."""
-        return RADIUS * functional.normalize(self.out(self.backbone(evidence)[-1].flatten(1)).float())
+    def forward(self, evidence: Tensor) -> Glance:
+        """From evidence (n, 3, size, size)."""
+        level_32, level_16, level_8, level_4 = self.backbone(evidence)
+        whole = self.whole(level_4)
+        x_8 = self.damage_8(whole, level_8)
+        x_32 = self.damage_32(self.damage_16(x_8, level_16), level_32)
+        return Glance(
+            RADIUS * functional.normalize(self.out(whole.flatten(1)).float()),
+            self.damage_8.picture(x_8).float().flatten(1).logsumexp(1) - 4,
+            self.damage_32.picture(x_32).float(),
+            0.01 * self.misfit(whole.flatten(1)).float(),
+        )
 
 
 class Encoders(nn.Module):
     def __init__(self, preset: Preset, symbols: int) -> None:
         super().__init__()
         self.ids, self.glyph = IdsEncoder(preset, symbols), GlyphEncoder(preset)
-
-    def forward(self, evidence: Tensor, tokens: Tensor, places: Tensor) -> Tensor:
-        """(pictures, sequences) logits."""
-        longest = int((tokens != PADDING).sum(1).max())
-        pictures, sequences = self.glyph(evidence), self.ids(tokens[:, :longest], places[:, :longest])[0]
-        with torch.autocast(evidence.device.type, enabled=False):
-            return torch.mm(pictures, sequences.T)

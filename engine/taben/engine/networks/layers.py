@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from taben.engine.networks.presets import Preset
+from taben.engine.errors import TabenError
+from taben.engine.networks.device import Device
+from taben.engine.networks.weights import Weights
 
 EVIDENCE = 3
 
@@ -27,22 +30,52 @@ def conv_relu(inputs: int, outputs: int, kernel: int = 3, *, stride: int = 1) ->
     return conv(inputs, outputs, kernel, stride=stride).append(nn.ReLU(inplace=True))
 
 
-def fold_batch_norms(network: nn.Module) -> None:
-    """For inference: merge the batch norm of each `conv` into its convolution."""
-    for module in network.modules():
+def load_for_inference[N: nn.Module](network: N, weights: Weights, device: Device) -> N:
+    """Fill `network`, merge the batch norm of each `conv` into its convolution, and move it to `device`."""
+    try:
+        network.load_state_dict(weights.tensors)
+    except RuntimeError as error:
+        raise TabenError(
+            f"these {weights.about['model']} weights are for another release; go on training from them with --start"
+        ) from error
+    for module in network.eval().modules():
         if isinstance(module, nn.Sequential):
             match list(module):
                 case [nn.Conv2d() as convolution, nn.BatchNorm2d() as norm, *_]:
                     module[0], module[1] = nn.utils.fuse_conv_bn_eval(convolution, norm), nn.Identity()
+    device.host(network.requires_grad_(False))
+    return network
 
 
 class Residual(nn.Module):
-    def __init__(self, width: int, dilation: int = 1) -> None:
+    def __init__(self, width: int, dilation: int = 1, *, idle: bool = False) -> None:
+        """An `idle` block begins by changing nothing, so weights that were trained without it still work."""
         super().__init__()
         self.first, self.second = conv_relu(width, width), conv(width, width, dilation=dilation)
+        if idle:
+            nn.init.zeros_(self.second.get_parameter("1.weight"))
 
     def forward(self, x: Tensor) -> Tensor:
         return torch.relu(x + self.second(self.first(x)))
+
+
+class Fusion(nn.Module):
+    """One level of a decoder: joins the deeper level to this one's features, mixes them, and predicts a picture.
+
+    Each block has a plain convolution, for the stroke, and a dilated one, for its neighbours.
+    """
+
+    def __init__(self, deeper: int, beside: int, width: int, blocks: int, enlarge: int) -> None:
+        super().__init__()
+        self.deeper, self.beside = conv(deeper, width, 1), conv(beside, width, 1)
+        self.blocks = nn.Sequential(*(Residual(width, dilation=2) for _ in range(blocks)))
+        self.picture = nn.Sequential(nn.Conv2d(width, enlarge**2, 1), nn.PixelShuffle(enlarge))
+
+    def forward(self, deeper: Tensor, *beside: Tensor) -> Tensor:
+        joined = self.beside(torch.cat([part.to(beside[0].dtype) for part in beside], 1))
+        above = functional.interpolate(self.deeper(deeper).to(joined.dtype), joined.shape[-2:])
+        x: Tensor = self.blocks(torch.relu(joined + above))
+        return x
 
 
 class Attention(nn.Module):
@@ -83,21 +116,22 @@ class TransformerLayer(nn.Module):
 
 
 class Backbone(nn.Module):
-    """A ResNet from evidence (n, 3, size, size) to four levels of features, 32, 16, 8 and 4 cells wide."""
+    """A ResNet from (n, inputs, height, width) to four levels of features, each half as wide as the last."""
 
-    def __init__(self, preset: Preset) -> None:
+    def __init__(self, widths: tuple[int, int, int, int], *, inputs: int = EVIDENCE, deep: bool = False) -> None:
+        """`deep` makes it ResNet-50, whose first level is a quarter of the input's width, not a half."""
         super().__init__()
-        if preset.resnet50:
+        if deep:
             from torchvision.models import resnet50  # Takes a second to import, and only this preset needs it.
 
             net = resnet50()
             stem = nn.Sequential(net.conv1, net.bn1, net.relu, net.maxpool, net.layer1)
             self.levels = nn.ModuleList([stem, net.layer2, net.layer3, net.layer4])
         else:
-            first, second, third, fourth = preset.backbone
+            first, second, third, fourth = widths
             self.levels = nn.ModuleList(
                 [
-                    nn.Sequential(nn.PixelUnshuffle(2), conv_relu(4 * EVIDENCE, first), conv_relu(first, first)),
+                    nn.Sequential(nn.PixelUnshuffle(2), conv_relu(4 * inputs, first), conv_relu(first, first)),
                     nn.Sequential(conv_relu(first, second, stride=2), Residual(second)),
                     nn.Sequential(conv_relu(second, third, stride=2), Residual(third)),
                     nn.Sequential(conv_relu(third, fourth, stride=2), conv_relu(fourth, fourth)),

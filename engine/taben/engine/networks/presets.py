@@ -14,6 +14,13 @@ class Preset:
     decoder: tuple[int, int, int, int]
     embedding: int
     ids_layers: int
+    page: tuple[int, int, int, int]
+    """Channels at the four levels of the page network and the GRM."""
+    refiner: tuple[int, int, int, int]
+    """And of the LRM."""
+    block: int
+    block_unit: int
+    """The side of a block that the GRM sees, and of a character in it."""
 
     @property
     def tile(self) -> int:
@@ -24,7 +31,31 @@ class Preset:
 PRESETS = {
     preset.name: preset
     for preset in (
-        Preset("compact", 64, (32, 64, 128, 192), False, (32, 64, 128, 128), 128, 2),
-        Preset("large", 128, (256, 512, 1024, 2048), True, (128, 192, 320, 512), 512, 6),
+        Preset(
+            "compact",
+            64,
+            (32, 64, 128, 192),
+            False,
+            (32, 64, 128, 128),
+            128,
+            2,
+            (16, 32, 64, 96),
+            (32, 64, 128, 192),
+            96,
+            42,
+        ),
+        Preset(
+            "large",
+            128,
+            (256, 512, 1024, 2048),
+            True,
+            (128, 192, 320, 512),
+            512,
+            6,
+            (64, 128, 256, 384),
+            (128, 256, 384, 512),
+            288,
+            70,
+        ),
     )
 }

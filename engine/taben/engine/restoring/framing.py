@@ -1,9 +1,10 @@
 """A crop as a network should see it: on the common scale of tone, in a box that fits."""
 
+from collections.abc import Iterable, Iterator
 from math import ceil
 from typing import NamedTuple
 
-from taben.engine.imaging.geometry import Box, Plane, frame_around, framed, resize, without_pits
+from taben.engine.imaging.geometry import Box, Mask, Pixels, Plane, frame_around, framed, resize, without_pits
 from taben.engine.imaging.levels import Levels
 from taben.engine.imaging.tone import grey, levels_about
 from taben.engine.restoring.values import Crop
@@ -20,9 +21,11 @@ class Framing(NamedTuple):
     """In the crop's coordinates."""
 
     @classmethod
-    def of(cls, crop: Crop, *, light_strokes: bool) -> Framing:
+    def of(cls, crop: Crop, *, light_strokes: bool, tighten: bool = True) -> Framing:
         """People draw boxes loosely, so the box is drawn in to the surviving strokes and the damage."""
         levels = levels_about(crop.pixels, crop.damage, crop.box, light_strokes=light_strokes)
+        if not tighten:
+            return cls(crop, levels, crop.box)
         box = crop.box & Box.of(crop.damage)
         tones = resize(levels.normalise(grey(crop.pixels[box.slices])), SURVEY, SURVEY)
         marked = (tones > 0.3) | (resize(crop.damage[box.slices], SURVEY, SURVEY) > 0.3)
@@ -38,6 +41,10 @@ class Framing(NamedTuple):
     def frame(self) -> Box:
         return frame_around(self.box)
 
+    @property
+    def frame_on_page(self) -> Box:
+        return self.frame.moved(self.crop.region.x0, self.crop.region.y0)
+
     def tiles(self, size: int) -> tuple[Plane, Plane, Plane]:
         """What is sound, the traces under the damage, and the damage, (size, size) each.
 
@@ -47,3 +54,12 @@ class Framing(NamedTuple):
         tones, damage = self.levels.normalise(grey(self.crop.pixels[near.slices])), self.crop.damage[near.slices]
         box = self.box.within(near)
         return framed(tones * ~damage, box, size), framed(tones * damage, box, size), framed(damage, box, size)
+
+
+def framings(
+    pixels: Pixels, damage: Mask, boxes: Iterable[Box], *, light_strokes: bool, drawn: bool = False
+) -> Iterator[Framing]:
+    """One at a time, so that the crops are never all held. A `drawn` box is tightened if its damage is known."""
+    for box in boxes:
+        crop = Crop.about(pixels, damage, box)
+        yield Framing.of(crop, light_strokes=light_strokes, tighten=drawn and bool(crop.damage.any()))

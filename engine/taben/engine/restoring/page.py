@@ -12,21 +12,21 @@ from taben.engine.restoring.values import LARGEST_CHARACTER, Character, Crop, Re
 
 REACH = 0.4
 """A character answers for damage this far from its box, as a share of its side."""
-CONTEXT = 0.6
-"""How far from its box a character's crop goes, for ink and paper to copy."""
-MOST_EXEMPLARS = 3
+MOST_EXEMPLARS, SURE_EXEMPLAR = 3, 0.9
 
 
 class Page:
-    def __init__(self, pixels: Pixels, damage: Mask, characters: Mapping[int, Character]) -> None:
+    def __init__(
+        self, pixels: Pixels, damage: Mask, characters: Mapping[int, Character], *, light_strokes: bool | None = None
+    ) -> None:
         self.pixels, self.damage, self.characters = pixels, damage, characters
         boxes = [character.box for character in characters.values()]
-        self._light_strokes = has_light_strokes(pixels, damage, boxes)
+        self._light_strokes = has_light_strokes(pixels, damage, boxes) if light_strokes is None else light_strokes
         self._keys = list(characters)
         self._reaches = np.array([_reach(box) for box in boxes]).reshape(-1, 4)
         self._by_reading: defaultdict[str | None, list[int]] = defaultdict(list)
         for key, character in characters.items():
-            self._by_reading[character.reading].append(key)
+            self._by_reading[character.taken_for(SURE_EXEMPLAR)].append(key)
 
     def is_damaged(self, key: int) -> bool:
         return bool(self.damage[self.characters[key].box.slices].any())
@@ -35,16 +35,25 @@ class Page:
         """None where the character's box holds no damage of its own."""
         if not self.is_damaged(key):
             return None
+        request = self.portrait(key, seed)
+        return request if request.area.any() else None
+
+    def portrait(self, key: int, seed: int) -> Request:
+        """Of any character, damaged or not."""
         character = self.characters[key]
-        crop = self._crop(character.box)
-        area = self._owners(crop.region) == key
-        if not area.any():
-            return None
-        return Request(crop, area, self._light_strokes, key, character.reading, self._exemplars(character), seed)
+        crop, reading = self._crop(character.box), character.taken_for()
+        area, exemplars = self._owners(crop.region) == key, self._exemplars(character.box, reading)
+        read = bool(character.guess and not character.reading)
+        return Request(crop, area, self._light_strokes, key, reading, exemplars, seed, read)
+
+    def character_requests(self, seed: int) -> Iterator[Request]:
+        return filter(None, (self.request(key, seed) for key in self.characters))
 
     def requests(self, seed: int) -> Iterator[Request]:
         """One for each damaged character, then some for the damage between and beyond them."""
-        yield from filter(None, (self.request(key, seed) for key in self.characters))
+        if not self.characters:
+            return
+        yield from self.character_requests(seed)
         side = 2 * int(np.median([character.box.side for character in self.characters.values()]))
         for y in range(0, self.damage.shape[0], side):
             for x in range(0, self.damage.shape[1], side):
@@ -61,8 +70,7 @@ class Page:
                     yield Request(crop, area, self._light_strokes, None, seed=seed)
 
     def _crop(self, box: Box, also: Box | None = None) -> Crop:
-        region = (box | (also or box)).grown(round(CONTEXT * box.side)) & Box.of(self.pixels)
-        return Crop(region, self.pixels[region.slices].copy(), self.damage[region.slices].copy(), box.within(region))
+        return Crop.about(self.pixels, self.damage, box, also)
 
     def _owners(self, region: Box) -> NDArray[np.int32]:
         """For each pixel of `region`, the key of the damaged character that paints it, or -1."""
@@ -81,10 +89,9 @@ class Page:
                 np.minimum(best[part], distance, out=best[part])
         return owners
 
-    def _exemplars(self, character: Character) -> tuple[Crop, ...]:
+    def _exemplars(self, box: Box, reading: str | None) -> tuple[Crop, ...]:
         """Sound instances of like size, nearest first: a title's 之 is no pattern for the text's."""
-        box = character.box
-        others = (self.characters[key] for key in self._by_reading[character.reading]) if character.reading else ()
+        others = (self.characters[key] for key in self._by_reading[reading]) if reading else ()
         alike = [other.box for other in others if not other.damaged and 0.7 < other.box.side / box.side < 1.4]
         alike.sort(key=lambda other: abs(other.x0 - box.x0) + abs(other.y0 - box.y0))
         sound = (

@@ -2,14 +2,44 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, Protocol
 
 from taben.engine.errors import TabenError
 from taben.engine.imaging.composite import Patch
-from taben.engine.imaging.geometry import Box, Mask, Pixels
+from taben.engine.imaging.geometry import Box, Mask, Pixels, Plane
 
 SMALLEST_CHARACTER, LARGEST_CHARACTER = 8, 8000
+SURE = 0.5
+"""A guess is drawn only if it is likelier than all others together."""
+CONTEXT = 0.6
+"""How far from its box a character's crop goes, for ink and paper to copy."""
+
+
+class State(StrEnum):
+    CLEAR = "clear"
+    DAMAGED = "damaged"
+    """Hurt, but certain from its traces."""
+    UNCLEAR = "unclear"
+    """The traces fit, but need the context."""
+    SUPPLIED = "supplied"
+    """Lost, and read from other evidence."""
+    ILLEGIBLE = "illegible"
+    LOST = "lost"
+
+
+@dataclass(frozen=True)
+class Guess:
+    """What Taben reads. It never becomes the user's reading by itself."""
+
+    ranked: tuple[tuple[str, float], ...]
+    """Readings and their probabilities, best first."""
+    state: State
+    grade: float
+    """The share of the box that is damaged."""
+    source: str | None = None
+    """A book and page that has the best reading in this place."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +49,16 @@ class Character:
     """One character or an IDS."""
     damaged: bool = False
     """Known to be damaged, mask or no mask, and so no pattern for others."""
+    guess: Guess | None = None
+
+    def taken_for(self, least: float = SURE) -> str | None:
+        """The user's reading, or else a guess that is at least so likely."""
+        return self.reading or (self.guess.ranked[0][0] if self.guess and self.guess.ranked[0][1] >= least else None)
+
+
+def numbered(lines: Sequence[Sequence[Character]]) -> dict[int, Character]:
+    """From 0, in reading order."""
+    return dict(enumerate(character for line in lines for character in line))
 
 
 def checked_box(box: Box, page: Box) -> Box:
@@ -40,6 +80,8 @@ class Settings:
     """None for the shipped weights."""
     device: str = "auto"
     guide_font: Path | None = None
+    reading_weights: Path | None = None
+    """A folder whose weights replace the shipped ones that read a page."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +94,11 @@ class Crop:
     damage: Mask
     box: Box
     """The character, in the crop's coordinates."""
+
+    @classmethod
+    def about(cls, pixels: Pixels, damage: Mask, box: Box, also: Box | None = None) -> Crop:
+        region = (box | (also or box)).grown(round(CONTEXT * box.side)) & Box.of(pixels)
+        return cls(region, pixels[region.slices].copy(), damage[region.slices].copy(), box.within(region))
 
     @property
     def box_on_page(self) -> Box:
@@ -70,6 +117,8 @@ class Request:
     exemplars: tuple[Crop, ...] = ()
     """Sound instances of the same character on the same rubbing."""
     seed: int = 0
+    read: bool = False
+    """`reading`, or the lack of one, comes from reading the page, so a restorer makes no guess of its own."""
 
 
 @dataclass(frozen=True)
@@ -90,3 +139,6 @@ class Restorer(Protocol):
         """The provenance that all its candidates share."""
 
     def restore(self, requests: Sequence[Request]) -> list[Candidate]: ...
+
+    def redraw(self, request: Request) -> tuple[Box, Plane]:
+        """A frame on the page, and over it all the character's strokes, at more than one half."""

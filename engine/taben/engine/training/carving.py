@@ -8,18 +8,22 @@ from torch import Tensor
 from taben.engine.training.fields import Canvas, dilate, resample, step
 
 
-def distort(tiles: Tensor, canvas: Canvas, freedom: Tensor) -> Tensor:
-    """Resample (n, 1, T, T) tiles onto `canvas` with another slant and proportions, and a box drawn less exactly.
+def misfits(canvas: Canvas) -> Tensor:
+    """(n, 4): how a box is drawn wrong, as shares of the frame: too wide, too tall, too far right, too far down."""
+    careless = 1 + canvas.chance(0.35) + 2 * canvas.chance(0.12)
+    return torch.cat([careless * canvas.normal(spread) for spread in (0.022, 0.022, 0.011, 0.011)], 1).flatten(1)
+
+
+def distort(tiles: Tensor, canvas: Canvas, freedom: Tensor, misfit: Tensor | None = None) -> Tensor:
+    """Resample (n, 1, T, T) tiles onto `canvas` with another slant and proportions, in a box that fits less well.
 
     `freedom` (n, 1, 1, 1) is 1 for fonts, which need the irregularity that real hands already have.
     """
     x, y = canvas.coordinates()
-    careless = 1 + 2.5 * canvas.chance(0.1)
-    u, v = (
-        axis * (1.01 + careless * (canvas.uniform(0, 0.035) + canvas.normal(0.02))) + careless * canvas.normal(0.011)
-        for axis in (x, y)
-    )
+    wide, tall, right, down = (misfits(canvas) if misfit is None else misfit).T[..., None, None, None]
+    u, v = x * (1.03 + wide) + right, y * (1.03 + tall) + down
     inner_x, inner_y = 1 - 4 * x.square(), 1 - 4 * y.square()
+    freedom = freedom * canvas.uniform(0.6, 1.7)
     u = u + y * canvas.normal(0.035) + freedom * inner_x * (canvas.normal(0.025) + 0.017 * canvas.noise(3))
     v = v + x * canvas.normal(0.045) + freedom * inner_y * (canvas.normal(0.025) + 0.017 * canvas.noise(3))
     return resample(tiles, u + 0.004 * freedom * canvas.noise(7), v + 0.004 * freedom * canvas.noise(7))
@@ -27,9 +31,12 @@ def distort(tiles: Tensor, canvas: Canvas, freedom: Tensor) -> Tensor:
 
 def chisel(shapes: Tensor, canvas: Canvas) -> Tensor:
     """Vary the stroke weight and roughen the edges. Thinning follows the local peak, so that hairlines survive it."""
-    soft = canvas.blur(shapes, canvas.uniform(0.010, 0.019))
+    bold = canvas.chance(0.15)
+    soft = canvas.blur(shapes, canvas.uniform(0.010, 0.019) + bold * canvas.uniform(0, 0.008))
     relief = soft / dilate(soft, max(1, round(canvas.unit / 32))).clamp(min=0.35)
-    edge = canvas.uniform(0.36, 0.8) + canvas.uniform(0, 0.04) * canvas.noise(4)
+    edge = torch.lerp(canvas.uniform(0.36, 0.8), canvas.uniform(0.22, 0.45), bold) + canvas.uniform(
+        0, 0.04
+    ) * canvas.noise(4)
     return step(relief * (1 + canvas.log_uniform(0.01, 0.11) * canvas.noise(26)) - edge, 3.0 * canvas.unit / 64)
 
 
@@ -39,7 +46,9 @@ def ink(strokes: Tensor, canvas: Canvas) -> Tensor:
     fibres = torch.where(canvas.chance(0.5) > 0, canvas.noise(14, 48), canvas.noise(48, 14))
     grain = torch.lerp(canvas.noise(56), fibres, canvas.uniform(0, 0.8)) + canvas.uniform(0, 0.6) * canvas.noise(22)
     patchy = grain + 0.45 * canvas.noise(5)
-    pits = step(patchy - canvas.uniform(1.0, 3.6), 0.9) * canvas.uniform(0.3, 1)
+    pale = canvas.chance(0.1)  # Ink that was dabbed on thinly covers barely more than half of the ground.
+    pits = step(patchy - torch.lerp(canvas.uniform(1.0, 3.6), canvas.uniform(0.1, 1.2), pale), 0.9)
+    pits = pits * canvas.uniform(0.3, 1)
     ground = canvas.log_uniform(0.008, 0.11) * grain + canvas.uniform(0, 0.05) * canvas.noise(3) + pits
     return torch.lerp(ground, paper, strokes)
 

@@ -76,8 +76,8 @@ def strike(tones: Tensor, outlines: Tensor, unit: float | None = None) -> tuple[
     return damaged.clamp(-0.5, 1.5), mask
 
 
-def damage(tones: Tensor, outlines: Tensor) -> tuple[Tensor, Tensor]:
-    """Damage each character once or twice. Returns the damaged tones and a mask as a user would paint it."""
+def damage(tones: Tensor, outlines: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Damage each character once or twice. Returns the tones, a mask as a user would paint it, and the exact one."""
     canvas = Canvas.of(tones)
     damaged, mask = strike(tones, outlines)
     twice = torch.randperm(len(tones), device=tones.device)[: math.ceil(len(tones) / 4)]
@@ -85,7 +85,7 @@ def damage(tones: Tensor, outlines: Tensor) -> tuple[Tensor, Tensor]:
     mask[twice] = mask[twice].maximum(second)
     # A brush is rounder and wider than the damage, and leaves sound strokes to be seen under the mask.
     brushed = step(canvas.blur(mask, canvas.uniform(0.015, 0.06)) - canvas.uniform(0.08, 0.3), 8.0).maximum(mask)
-    return damaged, torch.lerp(mask, brushed, canvas.chance(0.3))
+    return damaged, torch.lerp(mask, brushed, canvas.chance(0.3)), mask
 
 
 def _turned(canvas: Canvas, angle: Tensor) -> tuple[Tensor, Tensor]:

@@ -75,8 +75,14 @@ def dilate(planes: Tensor, reach: int) -> Tensor:
 
 def resample(planes: Tensor, x: Tensor, y: Tensor) -> Tensor:
     """`planes` at the places `x` and `y` (n, 1, height, width), which run from -0.5 to 0.5 across them."""
-    grid = 2 * torch.stack([x, y], dim=-1)[:, 0]
+    grid = 2 * torch.stack([x + 0 * y, y + 0 * x], dim=-1)[:, 0]
     return functional.grid_sample(planes, grid, align_corners=False)
+
+
+def overlap(drawn: Tensor, truth: Tensor, mask: Tensor) -> Tensor:
+    """(n,) intersection over union inside the mask."""
+    both, total = ((planes * mask).sum((1, 2, 3)) for planes in (drawn.minimum(truth), drawn + truth))
+    return (both + 1) / (total - both + 1)
 
 
 def unpack(bits: Tensor) -> Tensor:

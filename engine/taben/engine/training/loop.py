@@ -27,7 +27,6 @@ WARM_UP_STEPS = 100
 COOLING_SHARE = 0.6
 """The learning rate falls in a straight line over this last share of the time box."""
 REVIEW_SECONDS = 180
-VALIDATION_SAMPLES = 512
 LONGEST_STEP = 30
 """Seconds. A step that seems longer was compiling, or the computer slept."""
 SHEET_COLUMNS = 20
@@ -46,8 +45,10 @@ class Run:
 class Progress:
     run: Run
     loss: float
+    reviewed: bool
+    """This step was followed by validation and a checkpoint."""
     sheet: NDArray[np.uint8] | None
-    """A sample sheet, where this step was followed by validation and a checkpoint."""
+    """Samples from that validation, if the model has pictures to show."""
 
 
 def weights_path(folder: Path, model: str) -> Path:
@@ -105,10 +106,10 @@ class Trainer:
             run.steps, run.samples = run.steps + 1, run.samples + self.recipe.batch_size
             run.seconds += min(time.monotonic() - started, LONGEST_STEP)
             sheet = None
-            if run.seconds >= min(reviewed + REVIEW_SECONDS, box):
+            if due := run.seconds >= min(reviewed + REVIEW_SECONDS, box):
                 reviewed, sheet = run.seconds, self._review()
                 self.save()
-            yield Progress(run, loss.item(), sheet)
+            yield Progress(run, loss.item(), due, sheet)
 
     def save(self) -> None:
         about = {"model": self.recipe.model, "preset": self.recipe.preset.name} | self.recipe.vocabularies()
@@ -117,7 +118,7 @@ class Trainer:
             "batch_size": self.recipe.batch_size,
             "learning_rate": self.recipe.learning_rate,
         }
-        settings |= {"device": str(self.device), "hands": self.recipe.synthesis.pack.hands.tolist()}
+        settings |= {"device": str(self.device)} | self.recipe.material()
         save_weights(
             self.weights_path,
             self.network.state_dict(),
@@ -157,13 +158,15 @@ class Trainer:
             optimiser.zero_grad()
 
     @torch.no_grad()
-    def _review(self) -> NDArray[np.uint8]:
+    def _review(self) -> NDArray[np.uint8] | None:
         torch.manual_seed(0)
-        batch = self.recipe.batch(VALIDATION_SAMPLES, validation=True)
+        batch = self.recipe.batch(self.recipe.validation_size, validation=True)
         self.network.eval()
         with self.device.autocast():
             figures, rows = self.recipe.review(batch)
         self.run.figures = {name: round(value, 4) for name, value in figures.items() if not math.isnan(value)}
+        if not rows:
+            return None
         sheet = torch.cat([torch.cat(list(row[:SHEET_COLUMNS, 0].float()), 1) for row in rows])
         return (30 + 200 * sheet).clamp(0, 255).byte().cpu().numpy()
 

@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 
 from taben.engine.cinet.recipe import CinetRecipe
+from taben.engine.ciri.recipe import CiriRecipe, GrmRecipe
 from taben.engine.encoders.recipe import EncodersRecipe
 from taben.engine.errors import TabenError
+from taben.engine.language.recipe import LanguageRecipe
+from taben.engine.layout.recipe import LayoutRecipe
 from taben.engine.networks.device import choose_device
 from taben.engine.networks.presets import PRESETS
 from taben.engine.networks.weights import Weights, load_weights
 from taben.engine.training.loop import Trainer, checkpoint_path, weights_path
-from taben.engine.training.pack import Pack
 from taben.engine.training.recipe import Recipe
-from taben.engine.training.synthesis import Synthesis
 from taben.resources import shipped_weights
 
-RECIPES: dict[str, type[Recipe]] = {recipe.model: recipe for recipe in (EncodersRecipe, CinetRecipe)}
+RECIPES: dict[str, type[Recipe]] = {
+    recipe.model: recipe
+    for recipe in (EncodersRecipe, CinetRecipe, LayoutRecipe, LanguageRecipe, GrmRecipe, CiriRecipe)
+}
+BUILT_ON = {"cinet": "encoders", "ciri": "grm"}
+SHIPPED_IN = {"grm": "ciri"}
 
 
 def starting_weights(
@@ -26,27 +33,31 @@ def starting_weights(
 ) -> Weights | None:
     """The run's own if it has begun, else `start`, else the model's shipped weights unless `fresh`.
 
-    CINet cannot begin from nothing: it needs trained encoders, from the same folder or else the shipped ones.
+    A model in `BUILT_ON` cannot begin from nothing: it needs the other, from the same folder or else the shipped one.
     """
     if model not in RECIPES:
         raise TabenError(f"there is no model {model!r} to train; choose from: {', '.join(RECIPES)}")
     if preset not in PRESETS:
         raise TabenError(f"there is no preset {preset!r}; choose from: {', '.join(PRESETS)}")
+    base = BUILT_ON.get(model)
     if checkpoint_path(folder, model).exists():
         start = weights_path(folder, model)
     elif weights_path(folder, model).exists():
         raise TabenError(f"{weights_path(folder, model)}: would be overwritten; choose another --out")
-    elif not start and model == "cinet" and weights_path(folder, "encoders").exists():
-        start = weights_path(folder, "encoders")
-    elif not start and preset == "compact" and (not fresh or model == "cinet"):
-        start = shipped_weights("encoders" if fresh else model)
+    elif not start and base and weights_path(folder, base).exists():
+        start = weights_path(folder, base)
+    elif not start and preset == "compact" and (shipped := base if fresh else model):
+        weights = load_weights(shipped_weights(holder := SHIPPED_IN.get(shipped, shipped)), holder)
+        if holder == shipped:
+            return weights
+        tensors = {name.removeprefix("grm."): t for name, t in weights.tensors.items() if name.startswith("grm.")}
+        runs = [run for run in weights.about["runs"] if run["model"] != holder]
+        return replace(weights, tensors=tensors, about=weights.about | {"model": shipped, "runs": runs})
     if not start:
-        if model == "cinet":
-            raise TabenError(
-                f"CINet needs {preset} encoders; run `taben train encoders --preset {preset}` with this --out first"
-            )
+        if base:
+            raise TabenError(f"{model} needs {base}; run `taben train {base} --preset {preset}` with this --out first")
         return None
-    weights = load_weights(start, model, "encoders")
+    weights = load_weights(start, model, base or model)
     if weights.preset.name != preset:
         raise TabenError(f"{start}: holds {weights.preset.name} weights, not {preset}")
     return weights
@@ -63,6 +74,5 @@ def open_trainer(
     seed: int = 0,
 ) -> Trainer:
     chosen, sizes = choose_device(device), PRESETS[preset]
-    synthesis = Synthesis(Pack.load(pack), sizes.size, chosen.place)
     torch.manual_seed(seed)
-    return Trainer(RECIPES[model](sizes, synthesis, start), folder, chosen, seed)
+    return Trainer(RECIPES[model].open(sizes, pack, start, chosen.place), folder, chosen, seed)

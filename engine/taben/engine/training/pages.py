@@ -53,4 +53,4 @@ def synthesise_page(columns: Sequence[Tensor], outlines: Tensor, unit: int, dama
         tones[piece], where = strike(tones[piece], outlines, unit)
         mask[piece] = mask[piece].maximum(where)
     tones, mask = (functional.pad(plane, (-unit,) * 4) for plane in (tones, mask))
-    return SyntheticPage(Rubbed(intact, strokes, tones, mask), boxes)
+    return SyntheticPage(Rubbed(intact, strokes, tones, mask, mask), boxes)

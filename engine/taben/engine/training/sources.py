@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from taben.engine.errors import TabenError
 from taben.engine.files import naming
 from taben.engine.imaging.decode import ScanFile, images_in
-from taben.engine.imaging.geometry import Box, Plane, framed, marks_of, resize
+from taben.engine.imaging.geometry import Box, Plane, cut, frame_around, framed, marks_of, resize
 from taben.engine.imaging.levels import Levels
 from taben.engine.imaging.tone import grey, has_light_strokes
 from taben.engine.text.characters import is_han
 from taben.engine.text.readings import read_readings
-from taben.engine.training.pack import TONE_STEPS, UNKNOWN_HAND
+from taben.engine.training.pack import SHEET, SHEET_UNIT, TONE_STEPS, UNKNOWN_HAND
 
 MOST_HANDS = 50
 """A file of glyphs with more hands than this has too little of each to learn its style, and counts as one."""
@@ -31,10 +31,16 @@ class Glyph(NamedTuple):
     tile: Tile
     rubbed: bool
     """Has its own ink, where a bare shape will be given some."""
+    frame: Box
 
 
-def shape_glyph(char: str, hand: str, tile: Plane) -> Glyph:
-    return Glyph(char, hand, np.packbits(tile > 0.5, axis=-1), rubbed=False)
+class Sheet(NamedTuple):
+    tile: Tile
+    boxes: list[Box]
+
+
+def shape_glyph(char: str, hand: str, shape: Plane, box: Box, size: int) -> Glyph:
+    return Glyph(char, hand, np.packbits(framed(shape, box, size) > 0.5, axis=-1), False, frame_around(box))
 
 
 def read_glyphs(path: Path, size: int, relabel: Callable[[str], str] = str) -> list[Glyph]:
@@ -46,10 +52,11 @@ def read_glyphs(path: Path, size: int, relabel: Callable[[str], str] = str) -> l
     return glyphs
 
 
-def read_pages(folder: Path, size: int) -> tuple[list[Glyph], list[Tile]]:
-    """The sound characters of each scan that has a readings file beside it, and the outlines of its spalls."""
+def read_pages(folder: Path, size: int) -> tuple[list[Glyph], list[Tile], list[Sheet]]:
+    """Of each scan that has a readings file beside it: the sound characters, the spalls' outlines, and pieces."""
     glyphs: list[Glyph] = []
     spalls: list[Tile] = []
+    sheets: list[Sheet] = []
     for path in images_in(folder):
         pixels = ScanFile.read(path).decode().pixels
         readings = read_readings(path.with_suffix(".json"), Box.of(pixels))
@@ -64,9 +71,10 @@ def read_pages(folder: Path, size: int) -> tuple[list[Glyph], list[Tile]]:
                     _rubbed_glyph(character.reading, hand, tones[near.slices], character.box.within(near), size)
                 )
         spalls += _spalls(Levels.of(tones).normalise(tones), boxes, size)
+        sheets += _sheets(tones, boxes)
     if not glyphs:
         raise TabenError(f"{folder}: holds no scans with readings")
-    return glyphs, spalls
+    return glyphs, spalls, sheets
 
 
 def _folder_of_glyphs(folder: Path) -> Iterator[tuple[str, str, Plane]]:
@@ -90,8 +98,22 @@ def _archive_of_glyphs(path: Path) -> Iterator[tuple[str, str, Plane]]:
 
 
 def _rubbed_glyph(char: str, hand: str, tones: Plane, box: Box, size: int) -> Glyph:
-    tile = framed(Levels.of(tones[box.slices]).normalise(tones), box, size).clip(-0.5, 1.5)
-    return Glyph(char, hand, np.rint((tile + 0.5) * TONE_STEPS).astype(np.uint8), rubbed=True)
+    tile = framed(Levels.of(tones[box.slices]).normalise(tones), box, size)
+    return Glyph(char, hand, _stepped(tile), True, frame_around(box))
+
+
+def _stepped(tones: Plane) -> Tile:
+    return np.asarray(np.rint((tones.clip(-0.5, 1.5) + 0.5) * TONE_STEPS), np.uint8)
+
+
+def _sheets(tones: Plane, boxes: list[Box]) -> Iterator[Sheet]:
+    scale = SHEET_UNIT / float(np.median([box.side for box in boxes]))
+    small = resize(tones, *(max(1, round(length * scale)) for length in tones.shape[::-1]))
+    small = Levels.of(np.concatenate([tones[box.slices].ravel() for box in boxes])).normalise(small)
+    boxes = [Box(*(round(n * scale) for n in box)) for box in boxes]
+    down, across = (np.linspace(0, max(n - SHEET, 0), -(-n // SHEET), dtype=int).tolist() for n in small.shape)
+    for piece in (Box(x, y, x + SHEET, y + SHEET) for y in down for x in across):
+        yield Sheet(_stepped(cut(small, piece)), [box.within(piece) for box in boxes if not (box & piece).empty])
 
 
 def _loose_glyph(char: str, hand: str, image: Plane, size: int) -> Glyph | None:
@@ -111,7 +133,7 @@ def _loose_glyph(char: str, hand: str, image: Plane, size: int) -> Glyph | None:
         return _rubbed_glyph(char, hand, image, Box.around(written), size)
     # The faint hairlines of a small image survive a cut that follows the local peak.
     peak = cv2.dilate(tones, np.ones((2 * scale + 1,) * 2, np.uint8)).clip(0.6, 1.1)
-    return shape_glyph(char, hand, framed(tones / peak, Box.around(written), size))
+    return shape_glyph(char, hand, tones / peak, Box.around(written), size)
 
 
 def _spalls(tones: Plane, boxes: list[Box], size: int) -> Iterator[Tile]:

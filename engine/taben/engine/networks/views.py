@@ -13,6 +13,7 @@ class Views:
     """Affine maps near the identity, in opposite pairs so that together they lean no way."""
 
     def __init__(self, seed: int, device: torch.device) -> None:
+        self.seed = seed
         offsets = np.zeros((VIEWS // 2, 3, 3))
         offsets[:, :2] = np.random.default_rng(seed).uniform(-LARGEST_SHIFT, LARGEST_SHIFT, (VIEWS // 2, 2, 3))
         maps = np.eye(3) + np.concatenate([offsets, -offsets])

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from taben.engine.cinet.network import GuideKind
 from taben.engine.imaging.geometry import Plane
+from taben.engine.networks.guidance import GuideKind
 from taben.engine.restoring.framing import Framing
 from taben.engine.restoring.values import Request
 from taben.engine.text.fonts import Font, bundled_font_paths

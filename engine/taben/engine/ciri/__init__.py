@@ -1,0 +1,1 @@
+"""CIRI: global restoration and local refinement by Bernoulli diffusion. Its text rectification is `reading`."""

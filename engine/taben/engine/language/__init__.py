@@ -1,0 +1,1 @@
+"""The character language model: what stands in a place, given the characters on both sides."""

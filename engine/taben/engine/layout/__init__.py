@@ -1,0 +1,1 @@
+"""The page network, which finds characters and damage on a whole rubbing."""

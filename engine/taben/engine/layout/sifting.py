@@ -1,0 +1,45 @@
+"""Telling writing from what only looks like it: collectors' seals, notes, stains and the edges of strips."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from taben.engine.imaging.decode import colours
+from taben.engine.imaging.geometry import Box, Pixels, resize
+
+REDDER = 0.07
+"""A seal's strokes are at least so much redder than the writing's, as a share of their light."""
+APART = 1.1
+"""A gap of more than this many characters parts two runs of a column."""
+ALONE, TOGETHER = 0.93, 1.7
+"""The score that a run needs, over the page's usual one: in its best find, or in all of them."""
+
+
+def without_seals(pixels: Pixels, boxes: Sequence[Box], *, light_strokes: bool) -> list[Box]:
+    """Writing under a seal stays, because its strokes stand out more than the seal's."""
+    if colours(pixels).shape[2] < 3 or not boxes:
+        return list(boxes)
+    redness = []
+    for box in boxes:
+        stride = max(1, box.side // 64)
+        patch = resize(colours(pixels[box.slices])[::stride, ::stride], 24, 24).reshape(-1, 3).clip(1)
+        red, green, _ = strokes = patch[np.argsort(patch.sum(1) * (-1 if light_strokes else 1))[:80]].mean(0)
+        redness.append((red - green) / strokes.sum())
+    return [box for box, red in zip(boxes, redness, strict=True) if red < np.median(redness) + REDDER]
+
+
+def without_strays(columns: list[list[Box]], scores: Mapping[Box, float]) -> list[list[Box]]:
+    """Drop the doubtful finds that stand apart at either end of a column, or in no column."""
+    usual, kept = np.median([scores[box] for column in columns for box in column] or [0]), []
+    for column in columns:
+        gaps = [n for n, (a, b) in enumerate(pairwise(column), 1) if b.y0 - a.y1 > APART * max(a.side, b.side)]
+        runs = [
+            (start, end, [scores[box] / usual for box in column[start:end]])
+            for start, end in pairwise([0, *gaps, len(column)])
+        ]
+        if written := [
+            run for run in runs if max(run[2]) >= ALONE or (sum(run[2]) >= TOGETHER and np.mean(run[2]) > 0.72)
+        ]:
+            kept.append(column[written[0][0] : written[-1][1]])
+    return kept

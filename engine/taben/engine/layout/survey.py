@@ -1,0 +1,160 @@
+"""Finding the characters of a rubbing whose scale and polarity are not known."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from math import ceil
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn import functional
+
+from taben.engine.errors import TabenError
+from taben.engine.imaging.decode import colours
+from taben.engine.imaging.geometry import Box, Pixels, Plane, cut, resize
+from taben.engine.imaging.tone import grey
+from taben.engine.layout.network import DEEPEST_CELL, USUAL, Layout
+from taben.engine.networks.device import Device
+from taben.engine.networks.layers import load_for_inference
+from taben.engine.networks.weights import Weights
+
+TILE, OVERLAP = 768, 96
+PROBE, PROBES_ACROSS = 256, 3
+"""The scale is sought on this many pieces each way, so that the search takes no longer on a larger scan."""
+FAINT, LIKELY, CERTAIN = 0.2, 0.35, 0.6
+"""Scores. A faint find counts only where the grid has a place for it."""
+ZOOMS = (0.8, 1.0, 1.25)
+TITLE_ZOOM = 0.36
+MOST_CHARACTERS = 20_000
+
+
+class Find(NamedTuple):
+    box: Box
+    score: float
+
+
+@dataclass(frozen=True)
+class Survey:
+    finds: list[Find]
+    light_strokes: bool
+    scale: float
+    damage: NDArray[np.uint8]
+    """How likely each pixel of the rubbing at `scale` is to be damaged, from 0 to 255."""
+
+    def damage_in(self, box: Box, width: int, height: int) -> Plane:
+        """From 0 to 1, at the size given."""
+        x, y = box.width * self.scale / width, box.height * self.scale / height
+        there = np.array([[x, 0, box.x0 * self.scale + (x - 1) / 2], [0, y, box.y0 * self.scale + (y - 1) / 2]])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return np.divide(cv2.warpAffine(self.damage, there, (width, height), flags=flags), 255, dtype=np.float32)
+
+
+class Surveyor:
+    def __init__(self, weights: Weights, device: Device) -> None:
+        self._device, self._network = device, load_for_inference(Layout(weights.preset), weights, device)
+
+    def probe(self, pixels: Pixels) -> tuple[list[Find], bool]:
+        """A sample of the characters, and whether strokes are light: at the scale and polarity that explain most."""
+        level, scale = colours(pixels), 1.0
+        tried: list[tuple[float, list[Find], bool]] = []
+        while max(level.shape[:2]) >= USUAL or not tried:
+            for light in (True, False):
+                finds, area = [], 0.0
+                for piece in _probes(Box.of(level)):
+                    boxes, scores, _ = self._look(grey(level[piece.slices]), light_strokes=light)
+                    finds += _distinct((boxes + np.tile(piece[:2], 2)) / scale, scores, Box.of(pixels), LIKELY)
+                    area += piece.area / scale**2
+                # One box may look like a character by chance, and cover the page; many will not.
+                merit = sum(find.score**4 * find.box.area for find in finds) / area * len(finds) / (len(finds) + 2)
+                tried.append((merit, finds, light))
+            level, scale = _shrunk(level, 0.5), scale / 2
+        return max(tried, key=lambda guess: guess[0])[1:]
+
+    def survey(self, pixels: Pixels, side: float, *, light_strokes: bool) -> Survey:
+        """Where most characters are about `side` pixels. Passes at several zooms vote."""
+        page, scale = Box.of(pixels), USUAL / side
+        passes = [self._sweep(pixels, scale * zoom, light_strokes=light_strokes) for zoom in ZOOMS]
+        boxes, scores = np.concatenate([one[0] for one in passes]), np.concatenate([one[1] for one in passes])
+        if (scores > LIKELY).sum() > len(ZOOMS) * MOST_CHARACTERS:
+            raise TabenError(f"holds more than the limit of {MOST_CHARACTERS:,} characters; cut it into parts")
+        finds = _distinct(boxes, scores, page, FAINT, voters=len(ZOOMS))
+        large, scores, _ = self._sweep(pixels, scale * TITLE_ZOOM, light_strokes=light_strokes)
+        for title in _distinct(large, scores, page, CERTAIN):
+            under = [find for find in finds if (find.box & title.box).area > find.box.area / 2]
+            if title.box.side > 1.8 * side and all(find.score < title.score for find in under):
+                finds = [find for find in finds if find not in under] + [title]
+        return Survey(finds, light_strokes, scale * ZOOMS[-1], passes[-1][2])
+
+    def _sweep(self, pixels: Pixels, scale: float, *, light_strokes: bool) -> tuple[Plane, Plane, NDArray[np.uint8]]:
+        """Boxes (n, 4) on the scan, their scores, and the damage at `scale`. Only a tile is ever held as floats."""
+        page, boxes, scores = Box.of(pixels), [], []
+        damage = np.zeros((ceil(page.height * scale), ceil(page.width * scale)), np.uint8)
+        for y, x in product(range(0, damage.shape[0], TILE), range(0, damage.shape[1], TILE)):
+            own = Box(x, y, x + TILE, y + TILE) & Box.of(damage)
+            tile = own.grown(OVERLAP) & Box.of(damage)
+            source = (
+                Box(int(tile.x0 / scale), int(tile.y0 / scale), ceil(tile.x1 / scale), ceil(tile.y1 / scale)) & page
+            )
+            tones = resize(grey(_shrunk(colours(pixels[source.slices]), min(scale, 1))), tile.width, tile.height)
+            found, score, hurt = self._look(tones, light_strokes=light_strokes)
+            damage[own.slices] = 255 * hurt[own.within(tile).slices]
+            centres = ((found[:, :2] + found[:, 2:]) / 2 + tile[:2]).clip(0, np.subtract(damage.shape[::-1], 1))
+            mine = ((centres >= own[:2]) & (centres < own[2:])).all(1)
+            stretch = source.width / tile.width, source.height / tile.height
+            boxes.append(found[mine] * np.tile(stretch, 2) + np.tile(source[:2], 2))
+            scores.append(score[mine])
+        return np.concatenate(boxes), np.concatenate(scores), damage
+
+    def _look(self, tones: Plane, *, light_strokes: bool) -> tuple[Plane, Plane, Plane]:
+        """Boxes (n, 4), their scores, and the chance of damage at each pixel."""
+        tones, shown = tones if light_strokes else 1 - tones, Box.of(tones)
+        margin, ground = DEEPEST_CELL // 2, np.median(tones[::4, ::4])
+        padded = Box(0, 0, *((ceil(n / DEEPEST_CELL) + 1) * DEEPEST_CELL for n in shown[2:])).moved(-margin, -margin)
+        given = torch.from_numpy(cut(tones - ground, padded) + ground).to(self._device.place)
+        with self._device.autocast():
+            found = self._network(given[None, None])
+        heat = found.centres.sigmoid()
+        peaks = ((heat == functional.max_pool2d(heat, 3, 1, 1)) & (heat > FAINT / 2))[0, 0]
+        # The cells about a peak all describe its box.
+        votes = functional.avg_pool2d(torch.cat([found.boxes, torch.ones_like(heat)], 1) * heat**2, 3, 1, 1)[
+            0, :, peaks
+        ]
+        damage = found.damage[0, 0].sigmoid().cpu().numpy()[shown.within(padded).slices]
+        return (votes[:4] / votes[4]).T.cpu().numpy() - margin, heat[0, 0, peaks].cpu().numpy(), damage
+
+
+def _probes(level: Box) -> Iterator[Box]:
+    reach = PROBE * PROBES_ACROSS
+    across, down = (
+        [(0, n)]
+        if n <= reach
+        else [(at := n * k // (PROBES_ACROSS + 1) + n // 8, at + PROBE) for k in range(PROBES_ACROSS)]
+        for n in level[2:]
+    )
+    return (Box(x0, y0, x1, y1) & level for (x0, x1), (y0, y1) in product(across, down))
+
+
+def _shrunk(pixels: Pixels, scale: float) -> Pixels:
+    size = [max(1, round(n * scale)) for n in pixels.shape[1::-1]]
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA).reshape(*size[::-1], -1)
+
+
+def _distinct(boxes: Plane, scores: Plane, page: Box, least: float, voters: int = 1) -> list[Find]:
+    """Merge the boxes that are one character's, and drop those that mostly lie in a better one."""
+    order = np.argsort(-scores, kind="stable")
+    boxes, scores, left, finds = boxes[order], scores[order], np.ones(len(scores), bool), []
+    x0, y0, x1, y1 = np.ascontiguousarray(boxes.T)
+    areas = (x1 - x0) * (y1 - y0)
+    for n in np.flatnonzero(scores >= least):
+        if left[n]:
+            near = np.flatnonzero(left & (x0 < x1[n]) & (x1 > x0[n]) & (y0 < y1[n]) & (y1 > y0[n]))
+            shared = (np.minimum(boxes[near, 2:], boxes[n, 2:]) - np.maximum(boxes[near, :2], boxes[n, :2])).prod(1)
+            same = near[shared > 0.55 * (areas[near] + areas[n] - shared)][:voters]
+            left[near[shared > 0.55 * np.minimum(areas[near], areas[n])]] = False
+            box = Box(*np.rint(np.average(boxes[same], 0, scores[same] ** 2)).astype(int).tolist()) & page
+            if (score := float(scores[same].sum()) / voters) >= least and min(box.width, box.height) > 1:
+                finds.append(Find(box, score))
+    return finds
