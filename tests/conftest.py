@@ -11,6 +11,7 @@ from hypothesis import settings
 from taben.app.cli import main
 from taben.engine.cinet.restorer import CinetRestorer
 from taben.engine.imaging.geometry import Box, resize
+from taben.engine.reading.reader import Reader
 from taben.engine.restoring.values import Character, Settings
 from taben.engine.text.fonts import Font, bundled_font_paths
 
@@ -32,6 +33,13 @@ def documents(tmp_path, monkeypatch):
     folder = tmp_path / "Documents"
     monkeypatch.setattr("taben.app.workbench.opening.user_documents_path", lambda: folder)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def own_corpus(tmp_path, monkeypatch):
+    """Nor may they consult the user's corpus, in this process or in a worker."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setattr("taben.projects.corpus.consulting.user_data_path", lambda *_, **__: tmp_path / "data/Taben")
 
 
 @pytest.fixture
@@ -61,6 +69,43 @@ def shared():
 @pytest.fixture(scope="session")
 def restorer():
     return CinetRestorer(Settings(device="cpu"))
+
+
+@pytest.fixture(scope="session")
+def reader():
+    return Reader(Settings(device="cpu"))
+
+
+@pytest.fixture(scope="session")
+def stele():
+    """Columns of text from the right. A space is a blank. `spalls` maps a place in the text to a spall's radius."""
+    serif, sans = map(Font, bundled_font_paths())
+
+    def stele(columns, spalls=(), side=64):
+        pitch, random = round(1.3 * side), np.random.default_rng(0)
+        strokes = np.zeros((pitch * (max(map(len, columns)) + 1), pitch * (len(columns) + 1)), np.float32)
+        damage, boxes = np.zeros(strokes.shape, np.uint8), []
+        for number, column in enumerate(columns):
+            for row, char in enumerate(column):
+                x, y = pitch * (len(columns) - number), pitch * (row + 1)
+                if char != " ":
+                    glyph = serif.glyph(char)
+                    glyph = sans.glyph(char) if glyph is None else cv2.dilate(np.pad(glyph, 2), np.ones((5, 4)))
+                    height, width = (max(2, round(n * side / 155)) for n in glyph.shape)
+                    boxes.append(Box(0, 0, width, height).moved(x - width // 2, y - height // 2))
+                    strokes[boxes[-1].slices] = resize(glyph, width, height).clip(0, 1)
+                    if radius := dict(spalls).get(len(boxes) - 1):
+                        aside = round(side * 0.2 * (radius < 0.5))
+                        cv2.circle(damage, (x + aside, y + aside), round(radius * side), 1, -1)
+        grain = cv2.GaussianBlur(random.normal(0, 0.12, strokes.shape), (0, 0), 0.4 + side / 100)
+        intact, pixels = (
+            (35 + 170 * (tones + grain)).clip(0, 255).astype(np.uint8)[..., None]
+            for tones in (strokes, np.where(damage, 1 + 2 * grain, strokes))
+        )
+        text = "".join(columns).replace(" ", "")
+        return SimpleNamespace(pixels=pixels, intact=intact, damage=damage > 0, boxes=boxes, text=text)
+
+    return stele
 
 
 @pytest.fixture(scope="session")

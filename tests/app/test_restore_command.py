@@ -198,7 +198,7 @@ def test_shared_stems_and_pages_get_names_of_their_own(taben, add, tmp_path):
 
 
 def test_restore_uses_what_train_made(taben, add, tmp_path, monkeypatch):
-    monkeypatch.setattr("taben.engine.training.loop.VALIDATION_SAMPLES", 24)
+    monkeypatch.setattr("taben.engine.cinet.recipe.CinetRecipe.validation_size", 24)
     monkeypatch.setattr("taben.engine.cinet.recipe.CinetRecipe.batch_size", 8)
     stone = add("a")
     (tmp_path / "mine").mkdir()

@@ -4,16 +4,17 @@ import sys
 
 import typer
 
-from taben.app.cli import corpus, open_window, restore, train
+from taben.app.cli import corpus, open_window, read, restore, train
 from taben.engine.errors import TabenError
 
 app = typer.Typer(
-    help="Restore damaged rubbings of Chinese steles. With no command, the window opens.",
+    help="Read and restore damaged rubbings of Chinese steles. With no command, the window opens.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 app.command("open")(open_window.open_window)
+app.command()(read.read)
 app.command()(restore.restore)
 app.command()(train.train)
 app.add_typer(corpus.app, name="corpus")

@@ -9,14 +9,16 @@ from typing import Annotated
 lazy from tempfile import TemporaryDirectory
 
 from typer import Argument, Exit, Option, Typer, echo
-lazy from platformdirs import user_data_path
 
+from taben.app.cli.options import Encoding
 from taben.engine.errors import EncodingError, TabenError
 lazy from taben.engine.text.books import book_files, carved, read_book
 lazy from taben.engine.text.ids import UNREAD
+lazy from taben.engine.text.parallels import Parallel
 lazy from taben.projects.corpus import kanripo
+lazy from taben.projects.corpus.consulting import own_corpus
 lazy from taben.projects.corpus.index import Index, Shelved
-lazy from taben.projects.corpus.search import Parallel, search
+lazy from taben.projects.corpus.search import search
 
 app = Typer(help="Keep received texts, and find parallels to a damaged transcription.", no_args_is_help=True)
 
@@ -29,7 +31,7 @@ def add(
         list[str], Argument(metavar="SOURCE...", help="Text files, Kanripo zips, folders or Kanripo ids.")
     ],
     *,
-    encoding: Annotated[str, Option(help="Of the text files, such as gb18030 or big5.")] = "utf-8",
+    encoding: Encoding = "utf-8",
     server: Annotated[str, Option(help="Where Kanripo ids are fetched from.")] = "https://github.com/kanripo",
     index: IndexFile = None,
 ) -> None:
@@ -93,7 +95,7 @@ def search_books(
 
 
 def _file(index: Path | None) -> Path:
-    return index or user_data_path("Taben", appauthor=False) / "corpus.sqlite"
+    return index or own_corpus()
 
 
 def _listed(book: Shelved) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from taben.app.cli.options import Device, GuideFont, Weights
+from taben.app.cli.options import Device, GuideFont, Model, ReadingWeights, Weights
 lazy from taben.app.gui.launch import launch
 lazy from taben.engine.restoring.values import Settings
 
@@ -14,9 +14,11 @@ def open_window(
     path: Annotated[Path | None, Argument(help="A scan or a project.")] = None,
     *,
     sample: Annotated[bool, Option("--sample", help="Open the synthetic sample.")] = False,
+    model: Model = "cinet",
     weights: Weights = None,
+    reading_weights: ReadingWeights = None,
     guide_font: GuideFont = None,
     device: Device = "auto",
 ) -> None:
     """Open the window."""
-    raise Exit(launch(path, Settings(weights=weights, device=device, guide_font=guide_font), sample=sample))
+    raise Exit(launch(path, Settings(model, weights, device, guide_font, reading_weights), sample=sample))

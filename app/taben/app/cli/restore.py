@@ -3,35 +3,44 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option, echo
+from typer import Option
 
-from taben.app.cli.options import Device, GuideFont, Seed, Weights
-lazy from taben.app.workbench.batch import Batch
-lazy from taben.engine.restoring.models import open_restorer
+from taben.app.cli import options
+from taben.app.cli.read import report_on
+from taben.engine.errors import TabenError
+lazy from taben.app.workbench.batch import Order, Restoring, RestoringBatch
 lazy from taben.engine.restoring.values import Settings
 
 
 def restore(
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Scans, or folders of them.")],
+    paths: options.Scans,
     *,
-    out: Annotated[Path, Option(help="The folder to write to.")],
-    masks: Annotated[Path, Option(help="A folder with NAME.png for each scan; white is damage.")],
-    readings: Annotated[Path, Option(help="A folder with NAME.json for each scan: characters and boxes.")],
+    out: options.Out,
+    masks: options.Masks = None,
+    readings: options.Readings = None,
+    corpus: options.Corpus = None,
+    no_corpus: options.NoCorpus = False,
+    text: options.Text = None,
+    encoding: options.Encoding = "utf-8",
+    left_to_right: options.LeftToRight = False,
     project: Annotated[Path | None, Option(help="The project to record in.  [default: OUT/restorations.taben]")] = None,
-    model: Annotated[str, Option(help="The restorer.")] = "cinet",
-    weights: Weights = None,
-    guide_font: GuideFont = None,
-    device: Device = "auto",
-    seed: Seed = 0,
+    model: options.Model = "cinet",
+    candidates: Annotated[int, Option(min=1, max=16, help="How many results, each from the next seed.")] = 1,
+    clean_plate: Annotated[
+        bool, Option("--clean-plate", help="Also redraw every character, white on black. Needs --model ciri.")
+    ] = False,
+    weights: options.Weights = None,
+    reading_weights: options.ReadingWeights = None,
+    guide_font: options.GuideFont = None,
+    device: options.Device = "auto",
+    seed: options.Seed = 0,
 ) -> None:
-    """Restore the masked damage on scans whose text is known."""
-    settings = Settings(model, weights, device, guide_font)
-    batch = Batch(paths, out, masks, readings, project, settings, seed)
-    failed = False
-    for report in batch.run(lambda: open_restorer(settings)):
-        failed |= report.failed
-        echo(
-            f"taben: {report.text}" if report.failed or report.notice else report.text,
-            err=report.failed or report.notice,
-        )
-    raise Exit(int(failed))
+    """Restore the damaged characters on scans. Masks and readings that are not given are worked out."""
+    if clean_plate and model != "ciri":
+        raise TabenError("the clean plate is CIRI's; add --model ciri")
+    settings, corpora = (
+        Settings(model, weights, device, guide_font, reading_weights),
+        corpus or ([] if no_corpus else None),
+    )
+    order = Order(paths, out, settings, masks, readings, corpora, text, encoding, left_to_right)
+    report_on(RestoringBatch(order, Restoring(project, seed, candidates, clean_plate)))

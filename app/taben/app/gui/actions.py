@@ -21,6 +21,7 @@ class Actions:
         self.fit = icon_action(window, "&Fit", "fit-to-screen-outline", "Ctrl+0")
         self.original = icon_action(window, "Show the ori&ginal", "eye-outline", "O")
         self.original.setCheckable(True)
+        self.read = icon_action(window, "Read the &page", "text-recognition", "Ctrl+D")
         self.next = icon_action(window, "&Next damaged character", "skip-next-outline", "N")
         self.restore = icon_action(window, "&Restore", "auto-fix", "Ctrl+R")
         self.accept = icon_action(window, "&Accept", "check", "Ctrl+Return", "Ctrl+Enter")
@@ -47,12 +48,18 @@ class Actions:
             "&File": [self.open, self.sample, self.export, self.quit],
             "&Edit": [self.undo, self.redo, *self.tools.values()],
             "&View": views,
-            "&Character": [self.next, self.restore, self.accept, self.reject, self.remove],
+            "&Character": [self.read, self.next, self.restore, self.accept, self.reject, self.remove],
         }.items():
             window.menuBar().addMenu(title).addActions(actions)
         bar = window.addToolBar("Tools")
         bar.setMovable(False)
-        for actions in ([self.open, self.export], [self.undo, self.redo], [*views, self.next], [*self.tools.values()]):
+        for actions in (
+            [self.open, self.export],
+            [self.undo, self.redo],
+            [*views],
+            [self.read, self.next],
+            [*self.tools.values()],
+        ):
             bar.addActions(actions)
             bar.addSeparator()
         bar.addWidget(self.brush_size)

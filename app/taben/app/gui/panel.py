@@ -1,18 +1,20 @@
 """The selected character: its reading, its candidate, and what the candidate rests on."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QFont
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from taben.app.gui.widgets import action_button, chinese_families, plain_label
 from taben.app.workbench.desk import Desk
-from taben.engine.restoring.values import Candidate
+from taben.engine.restoring.values import Candidate, Guess
 
 
 class CharacterPanel(QWidget):
     def __init__(self, restore: QAction, accept: QAction, reject: QAction) -> None:
         super().__init__()
-        self.hint, self.evidence = plain_label(), plain_label()
+        self.hint, self.guess, self.evidence = plain_label(), plain_label(), plain_label()
         self.evidence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.reading = QLineEdit(placeholderText="字", alignment=Qt.AlignmentFlag.AlignCenter)
         self.reading.setAccessibleName("Reading")
@@ -23,7 +25,7 @@ class CharacterPanel(QWidget):
         for action in (accept, reject):
             decision.addWidget(action_button(action))
         layout = QVBoxLayout(self)
-        for widget in (self.hint, self.reading, action_button(restore)):
+        for widget in (self.hint, self.reading, self.guess, action_button(restore)):
             layout.addWidget(widget)
         layout.addLayout(decision)
         layout.addWidget(self.evidence)
@@ -31,22 +33,25 @@ class CharacterPanel(QWidget):
         self.hint.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
         self.setFixedWidth(20 * self.fontMetrics().lineSpacing())
 
-    def mirror(self, desk: Desk | None, key: int | None, *, busy: bool) -> None:
+    def mirror(self, desk: Desk | None, key: int | None, doing: str) -> None:
         self.reading.setEnabled(key is not None)
         if desk is None or key is None:
             self.reading.clear()
             self.evidence.clear()
-            self.hint.setText(
-                "Drag a box round a damaged character, its lost part too, or click a box." if desk else ""
-            )
+            self.guess.clear()
+            self.reading.setPlaceholderText("字")
+            start = "Read the page (Ctrl+D), drag a box round a damaged character, its lost part too, or click a box."
+            self.hint.setText(doing or (start if desk else ""))
             return
         character = desk.state.characters[key]
         if not (self.reading.hasFocus() and self.reading.isModified()):
             self.reading.setText(character.reading or "")
         candidate = desk.proposal[1] if desk.proposal else desk.restored.get(key)
         self.evidence.setText(_evidence(candidate) if candidate else "")
-        if busy:
-            self.hint.setText("Restoring…")
+        self.guess.setText(_guess(character.guess) if character.guess else "")
+        self.reading.setPlaceholderText(character.taken_for() or "字")
+        if doing:
+            self.hint.setText(doing)
         elif desk.proposal:
             self.hint.setText("This is a proposal. Compare it with the original (O), then accept or reject it.")
         elif candidate:
@@ -57,12 +62,21 @@ class CharacterPanel(QWidget):
             self.hint.setText("Brush over this character's damage (B).")
 
 
+def _guess(guess: Guess) -> str:
+    lines = [f"Read as: {_ranked(guess.ranked[:5])}", f"State: {guess.state}; {guess.grade:.0%} damaged"]
+    return "\n".join([*lines, f"Parallel: {guess.source}"] if guess.source else lines)
+
+
+def _ranked(readings: Sequence[tuple[str, float]]) -> str:
+    return "  ".join(f"{reading}\u2060\u00a0{probability:.0%}" for reading, probability in readings)
+
+
 def _evidence(candidate: Candidate) -> str:
     about = candidate.provenance
     guides = [guide.get("font", "the same character on this rubbing") for guide in about["guides"]]
-    guesses = "  ".join(f"{reading} {probability:.0%}" for reading, probability in candidate.guesses)
+    guesses = _ranked(candidate.guesses)
     lines = [
-        f"The model takes it for: {guesses}" if guesses else f"Drawn as: {about['reading']}",
+        f"The model takes it for: {guesses}" if guesses else f"Drawn as: {about['reading'] or 'its traces alone'}",
         f"Guided by: {', '.join(dict.fromkeys(guides)) or 'nothing'}",
         f"Model: {about['model']} {about['weights_sha256'][:8]}, seed {about['seed']}, {about['device']}",
         candidate.notice,

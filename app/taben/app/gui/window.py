@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import override
+from typing import Any, override
 
 from PySide6.QtCore import QPointF, QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
@@ -25,6 +25,7 @@ from taben.app.workbench import opening
 from taben.app.workbench.desk import Desk
 from taben.app.workbench.worker import Worker, outcome
 from taben.engine.errors import TabenError
+from taben.engine.reading.values import Transcript
 from taben.engine.restoring.values import Candidate, Settings
 from taben.projects.store.project import Project, Rubbing
 
@@ -39,7 +40,8 @@ class Window(QMainWindow):
         self.setFont(font)
         self.desk: Desk | None = None
         self.worker, self._files, self._jobs = Worker(settings), ThreadPoolExecutor(1), Jobs(self)
-        self._restoring: Future[list[Candidate]] | None = None
+        self._awaited: Future[Any] | None = None
+        self._doing = ""
         self._rubbings: list[Rubbing] = []
 
         self.commands = commands = Actions(self)
@@ -80,6 +82,7 @@ class Window(QMainWindow):
             commands.zoom_out: partial(canvas.zoom_by, 1 / 1.5),
             commands.fit: canvas.fit,
             commands.original: self._mirror,
+            commands.read: self._read,
             commands.next: self._select_next,
             commands.restore: self._restore,
             commands.accept: partial(self._edit, Desk.accept),
@@ -127,7 +130,7 @@ class Window(QMainWindow):
         self._in_background("Opening…", load, partial(self._loaded, note))
 
     def _loaded(self, note: str, tiles: Tiles) -> None:
-        self.desk, self._restoring = tiles.desk, None
+        self.desk, self._awaited = tiles.desk, None
         self._pages.setCurrentWidget(self.canvas)
         self.canvas.show_tiles(tiles)
         self.canvas.setFocus()
@@ -211,28 +214,44 @@ class Window(QMainWindow):
     def _restore(self) -> None:
         def start(desk: Desk, key: int) -> None:
             self._set_reading(desk, key)
-            self._restoring = self.worker.restore([desk.request(key)])
-            self._jobs.when_done(self._restoring, partial(self._restored, desk, desk.version))
+            self._awaited, self._doing = self.worker.restore([desk.request(key)]), "Restoring…"
+            self._jobs.when_done(self._awaited, partial(self._restored, desk, desk.version))
             self.canvas.setFocus()
 
-        if not self._restoring:
+        if not self._awaited:
             self._edit_selected(start)
 
     def _restored(self, desk: Desk, version: int, job: Future[list[Candidate]]) -> None:
         """The result goes to the desk that asked for it, whichever is on show by now."""
-        if not (awaited := job is self._restoring) and (job.cancelled() or job.exception()):
+        if not (awaited := job is self._awaited) and (job.cancelled() or job.exception()):
             return
         with self._reporting():
             if awaited:
-                self._restoring = None
+                self._awaited = None
             [candidate] = outcome(job)
             desk.propose(candidate, version if awaited and candidate.character == self.canvas.selected else None)
             if awaited and not desk.proposal:
                 self.message.say("The rubbing or the selection changed while the model worked; restore again.")
 
+    def _read(self) -> None:
+        if (desk := self.desk) and not self._awaited:
+            self._awaited, self._doing = self.worker.read(desk.scan.pixels), "Reading the page… Esc stops."
+            self._jobs.when_done(self._awaited, partial(self._was_read, desk))
+            self._mirror()
+
+    def _was_read(self, desk: Desk, job: Future[Transcript]) -> None:
+        if job is self._awaited:
+            self._awaited = None
+            with self._reporting():
+                count = desk.take(outcome(job))
+                self.message.say(
+                    f"Found {count} characters. Their readings are guesses." if count else "Found none new."
+                )
+                self._select_next()
+
     def _reject(self) -> None:
-        if self._restoring:
-            self._restoring = None
+        if self._awaited:
+            self._awaited = None
             self.worker.stop()
         self._edit(Desk.reject)
 
@@ -251,14 +270,15 @@ class Window(QMainWindow):
         desk, commands, canvas = self.desk, self.commands, self.canvas
         if desk and canvas.selected not in desk.state.characters:
             canvas.selected = None
-        selected, proposed, busy = canvas.selected is not None, bool(desk and desk.proposal), bool(self._restoring)
+        selected, proposed, busy = canvas.selected is not None, bool(desk and desk.proposal), bool(self._awaited)
         for action in commands.needing_a_rubbing:
             action.setEnabled(bool(desk))
         commands.restore.setEnabled(selected and not busy)
+        commands.read.setEnabled(bool(desk) and not busy)
         commands.remove.setEnabled(selected)
         commands.accept.setEnabled(proposed)
         commands.reject.setEnabled(proposed or busy)
-        self.panel.mirror(desk, canvas.selected, busy=busy)
+        self.panel.mirror(desk, canvas.selected, self._doing if busy else "")
         self._panel_dock.setVisible(bool(desk))
         canvas.original = commands.original.isChecked()
         if canvas.tiles:

@@ -8,6 +8,7 @@ import numpy as np
 from taben.engine.errors import TabenError
 from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.geometry import Box, Mask
+from taben.engine.reading.values import Transcript
 from taben.engine.restoring.page import Page
 from taben.engine.restoring.values import Candidate, Character, Request, checked_box
 from taben.engine.text.readings import typed_reading
@@ -70,11 +71,22 @@ class Desk:
     def draw_box(self, box: Box) -> int:
         """Add a character, or, where the box is mostly over one, redraw that one's box. Returns its key."""
         box, characters = checked_box(box, self.bounds), self.state.characters
-        key = next((key for key, c in characters.items() if (c.box & box).area > 0.6 * min(c.box.area, box.area)), None)
-        character = Character(box) if key is None else replace(characters[key], box=box)
+        key = self._mostly_over(box)
+        character = Character(box) if key is None else replace(characters[key], box=box, guess=None)
         key = max(characters, default=-1) + 1 if key is None else key
         self._record(steps.set_characters({key: character}))
         return key
+
+    def take(self, transcript: Transcript) -> int:
+        """Add the characters that reading found, and their damage. The user's own are left alone. Returns how many."""
+        known = self.state.characters
+        new = [character for character in transcript.characters.values() if self._mostly_over(character.box) is None]
+        damage = transcript.damage.copy()
+        for character in known.values():
+            damage[character.box.slices] = False
+        if new:
+            self._record(*steps.transcribe(dict(enumerate(new, max(known, default=-1) + 1)), damage))
+        return len(new)
 
     def remove_character(self, key: int) -> None:
         self._record(steps.remove_character(key))
@@ -132,10 +144,15 @@ class Desk:
                 left[y0:y1, x0:x1] &= ~patch.area[np.ix_(rows - patch.box.y0, columns - patch.box.x0)]
         return left
 
-    def _record(self, step: Step) -> None:
+    def _mostly_over(self, box: Box) -> int | None:
+        characters = self.state.characters.items()
+        return next((key for key, c in characters if (c.box & box).area > 0.6 * min(c.box.area, box.area)), None)
+
+    def _record(self, *new: Step) -> None:
         """The store first: the window never shows what the project does not hold."""
-        self.project.record(self.rubbing.id, step)
-        self.state.apply(step)
+        self.project.record(self.rubbing.id, *new)
+        for step in new:
+            self.state.apply(step)
         self._changed()
 
     def _changed(self) -> None:

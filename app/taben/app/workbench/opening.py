@@ -1,6 +1,5 @@
 """From a file that a user picked to the project that holds it."""
 
-import hashlib
 from pathlib import Path
 
 from platformdirs import user_documents_path
@@ -23,7 +22,7 @@ def open_path(path: Path) -> Project:
         if opened.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE or path.suffix == SUFFIX:
             return Project(path)
     file = ScanFile.read(path)
-    folder, ending = user_documents_path() / "Taben", f"-{hashlib.sha256(file.data).hexdigest()[:12]}{SUFFIX}"
+    folder, ending = user_documents_path() / "Taben", f"-{file.sha256[:12]}{SUFFIX}"
     known = next(folder.glob(f"*{ending}"), None)
     pages = file.pages()
     if not known:

@@ -3,14 +3,16 @@
 import multiprocessing
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from functools import lru_cache
 
+from taben.app.workbench import models
 from taben.engine.errors import TabenError
-from taben.engine.restoring.values import Candidate, Request, Restorer, Settings
-lazy from taben.engine.restoring.models import open_restorer
+from taben.engine.imaging.geometry import Pixels
+from taben.engine.reading.values import Transcript
+from taben.engine.restoring.values import Candidate, Request, Settings
+from taben.projects.corpus.consulting import consulting
 
 
 class Worker:
@@ -19,14 +21,22 @@ class Worker:
         self._pool: ProcessPoolExecutor | None = None
 
     def restore(self, requests: Sequence[Request]) -> Future[list[Candidate]]:
-        """With no requests, this only loads the model. A worker that has died is replaced."""
+        """With no requests, this only loads the model."""
+        return self._submit(_restore, requests)
+
+    def read(self, pixels: Pixels) -> Future[Transcript]:
+        """Against the user's corpus, if there is one."""
+        return self._submit(_read, pixels)
+
+    def _submit[A, R](self, work: Callable[[Settings, A], R], given: A) -> Future[R]:
+        """A worker that has died is replaced."""
         if self._pool:
             try:
-                return self._pool.submit(_restore, self._settings, requests)
+                return self._pool.submit(_run, work, self._settings, given)
             except BrokenProcessPool:
                 self.stop()
         self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=_die_with_parent)
-        return self._pool.submit(_restore, self._settings, requests)
+        return self._pool.submit(_run, work, self._settings, given)
 
     def stop(self) -> None:
         """Abandon whatever is running. The next request starts a new process."""
@@ -35,26 +45,30 @@ class Worker:
             self._pool = None
 
 
-def outcome(job: Future[list[Candidate]]) -> list[Candidate]:
-    """The candidates of a finished job, or why there are none."""
+def outcome[R](job: Future[R]) -> R:
+    """The result of a finished job, or why there is none."""
     try:
         return job.result()
     except BrokenProcessPool as error:
-        raise TabenError("the worker process stopped; nothing was lost, and you can restore again") from error
+        raise TabenError("the worker process stopped; nothing was lost, and you can try again") from error
     except (MemoryError, RuntimeError) as error:  # torch reports a full GPU as a RuntimeError.
         raise TabenError(f"the model failed: {str(error).partition('\n')[0] or 'out of memory'}") from error
 
 
-def _restore(settings: Settings, requests: Sequence[Request]) -> list[Candidate]:
+def _run[A, R](work: Callable[[Settings, A], R], settings: Settings, given: A) -> R:
     try:
-        return _restorer(settings).restore(requests)
+        return work(settings, given)
     except RuntimeError as error:
         raise RuntimeError(str(error)) from None  # Unpickling torch's own class would import torch in the window.
 
 
-@lru_cache(maxsize=1)
-def _restorer(settings: Settings) -> Restorer:
-    return open_restorer(settings)
+def _restore(settings: Settings, requests: Sequence[Request]) -> list[Candidate]:
+    return models.restorer(settings).restore(requests)
+
+
+def _read(settings: Settings, pixels: Pixels) -> Transcript:
+    with consulting() as consult:
+        return models.reader(settings).read(pixels, consult=consult)
 
 
 def _die_with_parent() -> None:

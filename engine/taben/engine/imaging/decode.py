@@ -1,7 +1,9 @@
 """The one reader of image files: upright, at their own depth, with their profile and resolution."""
 
+import hashlib
 import struct
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -42,6 +44,10 @@ class ScanFile:
     @classmethod
     def read(cls, path: Path) -> ScanFile:
         return cls(str(path), read_bytes(path))
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
 
     def pages(self) -> list[int]:
         """The numbers that `decode` takes."""

@@ -22,9 +22,13 @@ GENERATED = b"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
  </rdf:RDF>
 </x:xmpmeta>"""
 
+SIGNED = b"".join(line for line in GENERATED.splitlines(keepends=True) if b"DigitalSourceType" not in line).replace(
+    b'"Taben"', b'"Taben"/>'
+)
 
-def write_png(path: Path, scan: Scan, *, generated: bool) -> None:
-    """Write `scan` at its own depth. `generated` says, in XMP, that a model drew some of its pixels."""
+
+def write_png(path: Path, scan: Scan, *, generated: bool, signed: bool = False) -> None:
+    """At the scan's own depth. Its XMP says that a model drew part if `generated`, or who wrote it if `signed`."""
     deep, grey = scan.pixels.dtype == np.uint16, scan.pixels.shape[2] < 3
     space = ("grey16" if grey else "rgb16") if deep else ("b-w" if grey else "srgb")
     xres, yres = (dpi / MM_PER_INCH for dpi in scan.dpi or (MM_PER_INCH, MM_PER_INCH))
@@ -38,13 +42,14 @@ def write_png(path: Path, scan: Scan, *, generated: bool) -> None:
     if not scan.dpi:  # libvips always states a resolution, and a made-up one would print at a false scale.
         start = encoded.index(b"\0\0\0\x09pHYs")
         encoded = encoded[:start] + encoded[start + RESOLUTION_CHUNK :]
-    write_atomically(path, _with_xmp(encoded, GENERATED) if generated else encoded)
+    write_atomically(path, _with_xmp(encoded, GENERATED if generated else SIGNED) if generated or signed else encoded)
 
 
-def is_generated(path: Path) -> bool:
-    """Whether `write_png` wrote this file, with generated pixels, and nothing has saved it since."""
+def is_signed(path: Path) -> bool:
+    """Whether `write_png` wrote this file with XMP, and nothing has saved it since."""
     with naming(path), path.open("rb") as file:
-        return GENERATED in file.read(len(GENERATED) + 2 * PNG_HEADER)
+        start = file.read(len(GENERATED) + 2 * PNG_HEADER)
+    return GENERATED in start or SIGNED in start
 
 
 def _with_xmp(png: bytes, xmp: bytes) -> bytes:
@@ -54,5 +59,5 @@ def _with_xmp(png: bytes, xmp: bytes) -> bytes:
     return b"".join((png[:PNG_HEADER], framed, memoryview(png)[PNG_HEADER:]))
 
 
-def write_mask(path: Path, mask: Mask) -> None:
-    write_png(path, Scan(mask[..., None] * np.uint8(255)), generated=False)
+def write_mask(path: Path, mask: Mask, *, signed: bool = False) -> None:
+    write_png(path, Scan(mask[..., None] * np.uint8(255)), generated=False, signed=signed)

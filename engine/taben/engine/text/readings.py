@@ -11,7 +11,7 @@ from unicodedata import category
 from taben.engine.errors import TabenError
 from taben.engine.files import read_text
 from taben.engine.imaging.geometry import Box
-from taben.engine.restoring.values import Character, checked_box
+from taben.engine.restoring.values import Character, checked_box, numbered
 from taben.engine.text.ids import UNREAD, checked_reading
 
 SHAPE = '{"lines": [[{"char": "德", "box": [x0, y0, x1, y1]}]]}'
@@ -21,8 +21,13 @@ SHAPE = '{"lines": [[{"char": "德", "box": [x0, y0, x1, y1]}]]}'
 class Readings:
     document: dict[str, Any]
     """The file as it was, with whatever other keys it has."""
-    characters: dict[int, Character]
-    """Numbered from 0 in reading order."""
+    lines: list[list[Character]]
+    sound: frozenset[int] = frozenset()
+    """The characters that the file says are not damaged."""
+
+    @property
+    def characters(self) -> dict[int, Character]:
+        return numbered(self.lines)
 
 
 def read_readings(path: Path, page: Box) -> Readings:
@@ -35,16 +40,18 @@ def read_readings(path: Path, page: Box) -> Readings:
     lines = document.get("lines") if isinstance(document, dict) else None
     if not isinstance(lines, list) or not all(isinstance(line, list) for line in lines):
         raise TabenError(f"{path}: expected {SHAPE}")
-    characters = []
+    characters: list[list[Character]] = []
     for line_number, line in enumerate(lines, 1):
+        characters.append([])
         for number, entry in enumerate(line, 1):
             try:
-                characters.append(_character(entry, page))
+                characters[-1].append(_character(entry, page))
             except TabenError as error:
                 raise TabenError(f"{path}: line {line_number}, character {number}: {error}") from error
-    if not characters:
+    if not any(characters):
         raise TabenError(f"{path}: lists no characters")
-    return Readings(document, dict(enumerate(characters)))
+    entries = (entry for line in lines for entry in line)
+    return Readings(document, characters, frozenset(n for n, e in enumerate(entries) if e.get("damaged") is False))
 
 
 def typed_reading(text: str) -> str | None:
@@ -63,7 +70,7 @@ def typed_reading(text: str) -> str | None:
 def earlier_guess(entry: Any) -> str | None:
     """What the model guessed, where the file is the output of an earlier run. A guess never becomes the user's word."""
     match entry:
-        case {"restored": {"guess": str(guess)}}:
+        case {"restored": {"guess": str(guess)}} | {"guess": str(guess)}:
             return guess
     return None
 

@@ -29,7 +29,7 @@ def restored(scan: Scan, patches: Iterable[Patch]) -> tuple[Scan, Mask]:
 def write_unmarked(path: Path, mask_path: Path, scan: Scan, patches: Sequence[Patch]) -> None:
     image, changed = restored(scan, patches)
     write_mask(mask_path, changed)
-    write_png(path, image, generated=bool(patches))
+    write_png(path, image, generated=bool(patches), signed=True)
 
 
 def write_marked(path: Path, scan: Scan, patches: Sequence[Patch]) -> None:

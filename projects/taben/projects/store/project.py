@@ -63,7 +63,10 @@ class Project:
 
     def add_source(self, file: ScanFile) -> str:
         """Keep the file byte for byte, once however often it is added. Returns its SHA-256."""
-        sha256, data = hashlib.sha256(file.data).hexdigest(), memoryview(file.data)
+        sha256, data = file.sha256, memoryview(file.data)
+        with self._database.transaction() as connection:
+            if connection.scalar(select(schema.sources.c.sha256).where(schema.sources.c.sha256 == sha256)):
+                return sha256
         for number, start in enumerate(range(0, len(data), CHUNK)):
             with self._database.transaction(write=True) as connection:
                 row = {"sha256": sha256, "number": number, "data": data[start : start + CHUNK]}

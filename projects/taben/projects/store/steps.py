@@ -2,14 +2,15 @@
 
 import zlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
 import numpy as np
 
 from taben.engine.imaging.geometry import Box, Mask
-from taben.engine.restoring.values import Character
+from taben.engine.restoring.values import Character, Guess
+from taben.engine.restoring.values import State as CharacterState
 
 
 class Kind(StrEnum):
@@ -31,9 +32,17 @@ class Step:
 
 def set_characters(characters: Mapping[int, Character]) -> Step:
     listed = [
-        {"key": key, "box": list(c.box), "reading": c.reading, "damaged": c.damaged} for key, c in characters.items()
+        {"key": key, "box": list(c.box), "reading": c.reading, "damaged": c.damaged}
+        | ({"guess": asdict(c.guess)} if c.guess else {})
+        for key, c in characters.items()
     ]
     return Step(Kind.SET_CHARACTERS, {"characters": listed})
+
+
+def transcribe(characters: Mapping[int, Character], damage: Mask) -> list[Step]:
+    """What reading a page found."""
+    painted = Box.around(damage)
+    return [set_characters(characters), *([] if painted.empty else [paint(painted, damage[painted.slices])])]
 
 
 def remove_character(key: int) -> Step:
@@ -54,6 +63,13 @@ def reject(candidate: int) -> Step:
     return Step(Kind.REJECT, {"candidate": candidate})
 
 
+def _character(entry: dict[str, Any]) -> Character:
+    if guess := entry.get("guess"):
+        ranked = tuple((reading, probability) for reading, probability in guess["ranked"])
+        guess = Guess(ranked, CharacterState(guess["state"]), guess["grade"], guess["source"])
+    return Character(Box(*entry["box"]), entry["reading"], entry["damaged"], guess)
+
+
 @dataclass
 class State:
     damage: Mask
@@ -72,7 +88,7 @@ class State:
         match step.kind:
             case Kind.SET_CHARACTERS:
                 for entry in step.detail["characters"]:
-                    self.characters[entry["key"]] = Character(Box(*entry["box"]), entry["reading"], entry["damaged"])
+                    self.characters[entry["key"]] = _character(entry)
             case Kind.REMOVE_CHARACTER:
                 del self.characters[step.detail["key"]]
                 self._withdraw(step.detail["key"])

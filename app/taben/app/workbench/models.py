@@ -1,0 +1,17 @@
+"""The one door to the networks. Torch is imported when it is first opened, which the window's process never does."""
+
+from functools import lru_cache
+
+from taben.engine.restoring.values import Restorer, Settings
+lazy from taben.engine.reading.reader import Reader
+lazy from taben.engine.restoring.models import open_restorer
+
+
+@lru_cache(maxsize=1)
+def restorer(settings: Settings) -> Restorer:
+    return open_restorer(settings)
+
+
+@lru_cache(maxsize=1)
+def reader(settings: Settings) -> Reader:
+    return Reader(settings)

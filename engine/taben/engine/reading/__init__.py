@@ -1,0 +1,1 @@
+"""Reading a page: its layout, its damage, and what each character is."""
