@@ -14,9 +14,11 @@ import numpy as np
 
 from taben import resources
 from taben.app.workbench.worker import Worker
-from taben.engine.imaging.decode import Scan, ScanFile, read_mask
-from taben.engine.imaging.encode import write_mask, write_png
+from taben.engine.imaging.decode import ScanFile
+from taben.engine.imaging.encode import write_image, write_mask
 from taben.engine.imaging.geometry import Box
+from taben.engine.imaging.masks import read_mask
+from taben.engine.imaging.scan import Scan
 from taben.engine.restoring.page import Page
 from taben.engine.restoring.values import Character, Settings
 from taben.engine.text.readings import read_readings
@@ -57,7 +59,7 @@ def command(across: int) -> str:
     ]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_png(folder / "slab.png", Scan(np.tile(SCAN.pixels, (across, across, 1))), generated=False)
+        write_image(folder / "slab.png", Scan(np.tile(SCAN.pixels, (across, across, 1))), generated=False)
         write_mask(folder / "masks" / "slab.png", np.tile(DAMAGE, (across, across)))
         (folder / "slab.json").write_text(json.dumps({"lines": lines}))
         words = [str(Path(sys.executable).with_name("taben")), "restore", "slab.png"]

@@ -11,7 +11,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from taben.app.gui.window import Window
-from taben.engine.restoring.page import Page
 from taben.engine.restoring.values import Settings
 from taben.projects.plates.restored import restored
 
@@ -32,10 +31,8 @@ def main() -> None:
     desk = window.desk
     assert desk
 
-    page = Page(desk.scan.pixels, desk.state.damage, desk.state.characters)
-    after, _ = restored(
-        desk.scan, (candidate.patch for candidate in window.worker.restore([*page.requests(0)]).result())
-    )
+    candidates = window.worker.restore([*desk.page().requests(0)]).result()
+    after = restored(desk.scan, [candidate.patch for candidate in candidates])
     gap = np.full((desk.bounds.height, 16, 3), 255, np.uint8)
     Image.fromarray(np.hstack([desk.scan.pixels, gap, after.pixels])).save(HERE / "before-and-after.jpg", quality=80)
 

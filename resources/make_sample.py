@@ -11,9 +11,9 @@ import numpy as np
 import torch
 
 from taben import resources
-from taben.engine.imaging.decode import Scan
-from taben.engine.imaging.encode import write_mask, write_png
+from taben.engine.imaging.encode import write_image, write_mask
 from taben.engine.imaging.geometry import Box, Plane, framed
+from taben.engine.imaging.scan import Scan
 from taben.engine.text.fonts import Font
 from taben.engine.training.pages import synthesise_page
 
@@ -37,7 +37,7 @@ def main(font: Font) -> None:
     columns = [torch.from_numpy(np.array([[tile(font, char)] for char in column])) for column in COLUMNS]
     page = synthesise_page(columns, torch.empty(0), UNIT, DAMAGED)
     tones = page.rubbed.damaged[0, 0, ..., None].numpy()
-    write_png(resources.SAMPLE, Scan((INK + tones * (PAPER - INK)).clip(0, 255).astype(np.uint8)), generated=False)
+    write_image(resources.SAMPLE, Scan((INK + tones * (PAPER - INK)).clip(0, 255).astype(np.uint8)), generated=False)
     write_mask(resources.SAMPLE_MASKS / "sample.png", page.rubbed.mask[0, 0].numpy() > 0)
     lines = [
         [{"char": char, "box": box} for char, box in zip(column, boxes, strict=True)]

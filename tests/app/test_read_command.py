@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from taben.app.workbench.desk import Desk
-from taben.engine.imaging.decode import Scan, ScanFile
-from taben.engine.imaging.encode import write_mask, write_png
+from taben.engine.imaging.decode import ScanFile
+from taben.engine.imaging.encode import write_image, write_mask
+from taben.engine.imaging.scan import Scan
 from taben.engine.restoring.values import State
 from taben.projects.store.project import Project
 
@@ -17,7 +18,7 @@ BOOK = "序曰：君讳瑾，字元礼。\r\n\r\n其先南阳人也。祖、父�
 @pytest.fixture
 def stone(stele, tmp_path):
     stone = stele(COLUMNS, {2: 0.62, 17: 0.28})
-    write_png(tmp_path / "a.png", Scan(stone.pixels), generated=False)
+    write_image(tmp_path / "a.png", Scan(stone.pixels), generated=False)
     (tmp_path / "book.txt").write_text(BOOK, "utf-8-sig")
     return stone
 
@@ -115,7 +116,7 @@ def test_with_masks_alone_all_that_is_masked_is_filled(taben, stone, tmp_path):
 
 
 def test_a_blank_sheet_is_copied_unchanged_run_after_run(taben, tmp_path):
-    write_png(tmp_path / "a.png", blank := Scan(np.full((300, 200, 3), 230, np.uint8)), generated=False)
+    write_image(tmp_path / "a.png", blank := Scan(np.full((300, 200, 3), 230, np.uint8)), generated=False)
     for _ in range(2):
         assert taben("restore a.png --out out") == (0, ["taben: a.png: no characters were found"])
     assert np.array_equal(pixels(tmp_path / "out/a.png"), blank.pixels)

@@ -9,9 +9,9 @@ import pytest
 from PIL import Image, ImageOps
 
 from taben import resources
-from taben.app.workbench.desk import Desk
-from taben.engine.imaging.decode import Scan, ScanFile
-from taben.engine.imaging.encode import write_mask, write_png
+from taben.engine.imaging.decode import ScanFile
+from taben.engine.imaging.encode import write_image, write_mask
+from taben.engine.imaging.scan import Scan
 from taben.projects.store.project import Project
 
 
@@ -19,7 +19,7 @@ from taben.projects.store.project import Project
 def add(tmp_path, carve):
     def add(name, text="德之", **options):
         stone = carve(text, **options)
-        write_png(tmp_path / "scans" / f"{name}.png", Scan(stone.pixels), generated=False)
+        write_image(tmp_path / "scans" / f"{name}.png", Scan(stone.pixels), generated=False)
         write_mask(tmp_path / "masks" / f"{name}.png", stone.damage)
         line = [{"char": c.reading, "box": c.box, "note": "=SUM(<&"} for c in stone.characters.values()]
         (tmp_path / "readings").mkdir(exist_ok=True)
@@ -61,8 +61,8 @@ def test_it_restores_describes_and_records(taben, add, tmp_path):
     assert (about["model"], about["seed"], about["settings"]["preset"]) == ("cinet", 7, "compact")
 
     project = Project(tmp_path / "out/restorations.taben")
-    Desk(project, *project.rubbings()).export(tmp_path / "again.png", marked=False)
-    assert np.array_equal(pixels(tmp_path / "again.png"), out)
+    assert taben(f"export {project.path} --what unmarked --out again") == (0, [])
+    assert np.array_equal(pixels(tmp_path / "again/碑.v1-unmarked.png"), out)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such a name")

@@ -1,18 +1,23 @@
+import json
 import multiprocessing
+from threading import Event
 
 import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QInputMethodEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDialogButtonBox, QFileDialog, QPushButton
 
+from taben.app.gui.export_dialog import ExportDialog
 from taben.app.gui.tools import Tool
 from taben.app.gui.window import Window
-from taben.engine.imaging.decode import Scan, ScanFile
-from taben.engine.imaging.encode import write_png
+from taben.engine.imaging.decode import ScanFile
+from taben.engine.imaging.encode import write_image, write_mask
 from taben.engine.imaging.geometry import Box
+from taben.engine.imaging.scan import Scan
 from taben.engine.restoring.values import Settings
+from taben.projects.choices import Choices, Product
 
 LEFT, CTRL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
 PATIENCE = 120_000
@@ -45,7 +50,7 @@ class User:
         return self
 
     def export(self, path, *, marked):
-        self.window.export(path, marked=marked)
+        self.window.export(path, Choices(Product.MARKED if marked else Product.UNMARKED))
         self.settle()
 
     def press(self, key, modifiers=Qt.KeyboardModifier.NoModifier):
@@ -85,7 +90,7 @@ class User:
 def stone(carve, tmp_path):
     stone = carve("德之", dtype=np.uint16)
     stone.path = tmp_path / "<b>拓片.png"
-    write_png(stone.path, Scan(stone.pixels), generated=False)
+    write_image(stone.path, Scan(stone.pixels), generated=False)
     return stone
 
 
@@ -122,7 +127,7 @@ def test_open_box_brush_type_restore_accept_undo_export_reopen(user, qtbot, ston
     out, mask, plate = (
         ScanFile.read(tmp_path / f"{name}.png").decode().pixels for name in ("out", "out-mask", "plate")
     )
-    untouched = mask[..., 0] == 0
+    untouched, plate = mask[..., 0] == 0, plate[: len(out), : out.shape[1]]
     assert stone.overlap(out) > 0.6
     assert np.array_equal(out[untouched], stone.pixels[untouched])
     assert np.array_equal(plate[untouched], stone.pixels[untouched])
@@ -232,3 +237,50 @@ def test_the_sample_opens_ready_to_restore(qtbot):
     assert len(user.desk.state.characters) == 20
     assert user.window.commands.restore.isEnabled()
     assert user.desk.request(user.window.canvas.selected).reading == user.window.panel.reading.text()
+
+
+def test_read_the_page_restore_its_guess_and_export_an_edition(qtbot, stele, tmp_path, monkeypatch):
+    write_image(tmp_path / "a.png", Scan(stele(["君諱某字元禮", "太守少而好學"], {7: 0.28}).pixels), generated=False)
+    user = User(qtbot).open(tmp_path / "a.png")
+    user.press(Qt.Key.Key_D, CTRL)
+    qtbot.waitUntil(lambda: len(user.desk.state.characters) == 12, timeout=PATIENCE)
+    assert (user.window.canvas.selected, user.window.panel.reading.text()) == (7, "")
+    assert user.window.panel.guess.text().startswith("Read as: 守")
+    user.press(Qt.Key.Key_R, CTRL)
+    user.await_model()
+    user.press(Qt.Key.Key_Return, CTRL)
+    assert [user.desk.restored[7].provenance[key] for key in ("reading", "reading_from")] == ["守", "model"]
+
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "edition"), ""))
+    user.press(Qt.Key.Key_E, CTRL)
+    dialog = user.window.findChild(ExportDialog)
+    qtbot.waitUntil(lambda: not dialog.picture.pixmap().isNull(), timeout=PATIENCE)
+    dialog.product.setCurrentText("Leiden")
+    qtbot.keyClicks(dialog.title, "<b>Stone")
+    qtbot.waitUntil(lambda: dialog.text.toPlainText().startswith("<b>Stone\n\n1  君諱某字元禮\n"))
+    preview = dialog.text.toPlainText()
+    qtbot.mouseClick(dialog.buttons.button(QDialogButtonBox.StandardButton.Save), LEFT)
+    user.settle()
+    assert (tmp_path / "edition.txt").read_text("utf-8") == preview
+
+
+def test_a_mask_and_readings_from_elsewhere_leave_the_users_own_reading(user, stone, tmp_path):
+    user.drag((48, 48), (144, 144))
+    user.desk.set_reading(0, "徳")
+    write_mask(tmp_path / "mask.png", stone.damage)
+    line = [{"char": "得", "box": [50, 50, 140, 140]}, {"char": "之", "box": [0, 0, 40, 40]}]
+    (tmp_path / "text.json").write_text(json.dumps({"lines": [line]}))
+    for name in ("mask.png", "text.json"):
+        user.window.attach(tmp_path / name)
+        user.settle()
+    assert np.array_equal(user.desk.state.damage, stone.damage)
+    assert [character.reading for character in user.desk.state.characters.values()] == ["徳", "之"]
+
+
+def test_an_export_can_be_cancelled(user, qtbot, tmp_path):
+    user.window.background.files.submit((gate := Event()).wait)
+    user.window.export(tmp_path / "plate.png", Choices())
+    qtbot.mouseClick(user.window.background.progress.findChild(QPushButton), LEFT)
+    gate.set()
+    user.settle()
+    assert (user.message.startswith("Cancelled"), (tmp_path / "plate.png").exists()) == (True, False)

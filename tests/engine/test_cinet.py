@@ -9,8 +9,9 @@ from taben.engine.cinet.network import Cinet, GuideKind
 from taben.engine.cinet.restorer import CinetRestorer
 from taben.engine.encoders.network import Encoders
 from taben.engine.errors import TabenError
-from taben.engine.imaging.decode import ScanFile, read_mask
+from taben.engine.imaging.decode import ScanFile
 from taben.engine.imaging.geometry import Box, framed
+from taben.engine.imaging.masks import read_mask
 from taben.engine.imaging.tone import grey
 from taben.engine.networks.device import choose_device
 from taben.engine.networks.layers import evidence

@@ -14,7 +14,6 @@ from taben.engine.errors import TabenError
 from taben.engine.imaging.decode import ScanFile
 from taben.engine.imaging.geometry import Box
 from taben.engine.restoring.values import Character
-from taben.projects.store import project as store
 from taben.projects.store import schema, steps
 from taben.projects.store.database import Database
 from taben.projects.store.project import Project
@@ -23,7 +22,7 @@ from taben.projects.store.project import Project
 def new_project(folder):
     project = Project(folder / "碑 #1?%.taben", create=True)
     return project, project.add_rubbing(
-        "'); DROP TABLE steps; --", project.add_source(ScanFile("scan", b"0123456789")), 0
+        "'); DROP TABLE steps; --", project.add_source(ScanFile.of("scan", b"0123456789")), 0
     )
 
 
@@ -56,10 +55,10 @@ def test_undo_and_redo_act_as_two_stacks_and_survive_reopening(tmp_path_factory,
 
 
 def test_a_source_is_kept_byte_for_byte_and_once(tmp_path, monkeypatch):
-    monkeypatch.setattr(store, "CHUNK", 4)
+    monkeypatch.setattr("taben.engine.imaging.decode.CHUNK", 4)
     project, rubbing = new_project(tmp_path)
-    project.add_source(ScanFile("again", b"0123456789"))
-    assert project.source(rubbing).data == b"0123456789"
+    project.add_source(ScanFile.of("again", b"0123456789"))
+    assert project.source(rubbing).open().read() == b"0123456789"
     assert sql(project.path, "SELECT count(*) FROM chunks") == [(3,)]
 
 

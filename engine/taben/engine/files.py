@@ -1,11 +1,15 @@
 """Reading and writing whole files, with failures put in a user's words."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from taben.engine.errors import EncodingError, TabenError
+
+LONGEST_NAME = 180
+"""Bytes."""
 
 
 @contextmanager
@@ -21,6 +25,14 @@ def files_in(folder: Path) -> list[Path]:
     """Hidden files are left out: macOS puts a `._scan.tif` beside each scan on a shared drive."""
     with naming(folder):
         return sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith("."))
+
+
+def safe_name(text: str) -> str:
+    """`text` as one file name that any system takes, with room left for a suffix."""
+    name = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", text).strip(". ")
+    while len(name.encode(errors="replace")) > LONGEST_NAME:
+        name = name[:-1]
+    return f"_{name}" if re.match(r"$|[-=+@]|(con|prn|aux|nul|com\d|lpt\d)(\.|$)", name, re.IGNORECASE) else name
 
 
 def read_bytes(path: Path) -> bytes:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from taben.app.cli import corpus, open_window, read, restore, train
+from taben.app.cli import corpus, export, import_scans, open_window, read, restore, train
 from taben.engine.errors import TabenError
 
 app = typer.Typer(
@@ -14,8 +14,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("open")(open_window.open_window)
+app.command("import")(import_scans.import_scans)
 app.command()(read.read)
 app.command()(restore.restore)
+app.command()(export.export)
 app.command()(train.train)
 app.add_typer(corpus.app, name="corpus")
 

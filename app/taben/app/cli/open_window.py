@@ -1,6 +1,5 @@
 """`taben open`."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -11,7 +10,7 @@ lazy from taben.engine.restoring.values import Settings
 
 
 def open_window(
-    path: Annotated[Path | None, Argument(help="A scan or a project.")] = None,
+    path: Annotated[str | None, Argument(help="A scan, a project, or a IIIF manifest.")] = None,
     *,
     sample: Annotated[bool, Option("--sample", help="Open the synthetic sample.")] = False,
     model: Model = "cinet",

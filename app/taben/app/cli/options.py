@@ -14,10 +14,12 @@ ReadingWeights = Annotated[
     Path | None, Option(help="A folder from `taben train` whose layout, encoders and language weights read the page.")
 ]
 
-Scans = Annotated[list[Path], Argument(metavar="PATH...", help="Scans, or folders of them.")]
+Scans = Annotated[list[str], Argument(metavar="PATH...", help="Scans, folders of them, or IIIF manifests.")]
 Out = Annotated[Path, Option(help="The folder to write to.")]
-Masks = Annotated[Path | None, Option(help="A folder with NAME.png for each scan; white is damage.")]
-Readings = Annotated[Path | None, Option(help="A folder with NAME.json for each scan: characters and boxes.")]
+Masks = Annotated[
+    Path | None, Option(help="A folder with NAME.png for each scan, white for damage, or labelme's JSON.")
+]
+Readings = Annotated[Path | None, Option(help="A folder with NAME.json, PAGE NAME.xml or NAME.txt for each scan.")]
 Corpus = Annotated[
     list[Path] | None, Option(help="Books, a folder of them or a corpus file, in place of your corpus. Repeatable.")
 ]

@@ -1,8 +1,12 @@
 """`taben read`."""
 
-from typer import Exit, echo
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
 
 from taben.app.cli import options
+from taben.app.cli.reporting import report_on
 lazy from taben.app.workbench.batch import Batch, Order
 lazy from taben.engine.restoring.values import Settings
 
@@ -18,18 +22,12 @@ def read(
     text: options.Text = None,
     encoding: options.Encoding = "utf-8",
     left_to_right: options.LeftToRight = False,
+    project: Annotated[Path | None, Option(help="A project to record in, for the window or `taben export`.")] = None,
     reading_weights: options.ReadingWeights = None,
     device: options.Device = "auto",
 ) -> None:
     """Find the characters and the damage on scans, and read them."""
     settings, corpora = Settings(device=device, reading_weights=reading_weights), corpus or ([] if no_corpus else None)
-    report_on(Batch(Order(paths, out, settings, masks, readings, corpora, text, encoding, left_to_right)))
-
-
-def report_on(batch: Batch) -> None:
-    failed = False
-    for report in batch.run():
-        failed |= report.failed
-        aside = report.failed or report.notice
-        echo(f"taben: {report.text}" if aside else report.text, err=aside)
-    raise Exit(int(failed))
+    report_on(
+        Batch(Order(paths, out, settings, masks, readings, corpora, text, encoding, left_to_right), project).run()
+    )

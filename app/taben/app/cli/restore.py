@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from taben.app.cli import options
-from taben.app.cli.read import report_on
+from taben.app.cli.reporting import report_on
 from taben.engine.errors import TabenError
 lazy from taben.app.workbench.batch import Order, Restoring, RestoringBatch
 lazy from taben.engine.restoring.values import Settings
@@ -43,4 +43,4 @@ def restore(
         corpus or ([] if no_corpus else None),
     )
     order = Order(paths, out, settings, masks, readings, corpora, text, encoding, left_to_right)
-    report_on(RestoringBatch(order, Restoring(project, seed, candidates, clean_plate)))
+    report_on(RestoringBatch(order, Restoring(project, seed, candidates, clean_plate)).run())

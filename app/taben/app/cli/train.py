@@ -9,10 +9,11 @@ from typer import Argument, Exit, Option, echo
 lazy from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 from taben.app.cli.options import Device, Seed
+from taben.app.cli.reporting import INTERRUPTED
 from taben.engine.errors import TabenError
 from taben.engine.files import files_in, naming
-lazy from taben.engine.imaging.decode import Scan
-lazy from taben.engine.imaging.encode import write_png
+lazy from taben.engine.imaging.encode import write_image
+lazy from taben.engine.imaging.scan import Scan
 lazy from taben.engine.networks.device import choose_device
 lazy from taben.engine.networks.presets import PRESETS
 lazy from taben.engine.training.loop import Trainer
@@ -20,8 +21,6 @@ lazy from taben.engine.training.models import open_trainer, starting_weights
 lazy from taben.engine.training.pack import Stored
 lazy from taben.engine.training.prepare import Sources, prepare
 lazy from taben.engine.training.texts import prepare_text
-
-INTERRUPTED = 130
 
 
 def train(
@@ -96,7 +95,7 @@ def _watch(trainer: Trainer, minutes: float, out: Path, *, compiled: bool) -> No
             run = progress.run
             bar.update(task, completed=run.seconds, description=f"{run.samples:,} samples, loss {progress.loss:.3f}")
             if progress.sheet is not None:
-                write_png(
+                write_image(
                     out / "sheets" / f"{model}-{run.steps:07}.png", Scan(progress.sheet[..., None]), generated=True
                 )
             if progress.reviewed:

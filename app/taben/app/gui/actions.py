@@ -11,6 +11,8 @@ from taben.app.gui.widgets import icon_action
 class Actions:
     def __init__(self, window: QMainWindow) -> None:
         self.open = icon_action(window, "&Open…", "folder-open-outline", "Ctrl+O")
+        self.address = icon_action(window, "Open a IIIF &manifest…", "web", "Ctrl+L")
+        self.attach = icon_action(window, "&Import a mask or transcription…", "import", "Ctrl+I")
         self.sample = icon_action(window, "Open the &sample", "image-outline")
         self.export = icon_action(window, "&Export…", "export-variant", "Ctrl+E")
         self.quit = icon_action(window, "&Quit", "exit-to-app", "Ctrl+Q")
@@ -45,7 +47,7 @@ class Actions:
 
         views = [self.zoom_in, self.zoom_out, self.fit, self.original]
         for title, actions in {
-            "&File": [self.open, self.sample, self.export, self.quit],
+            "&File": [self.open, self.address, self.sample, self.attach, self.export, self.quit],
             "&Edit": [self.undo, self.redo, *self.tools.values()],
             "&View": views,
             "&Character": [self.read, self.next, self.restore, self.accept, self.reject, self.remove],
@@ -63,4 +65,4 @@ class Actions:
             bar.addActions(actions)
             bar.addSeparator()
         bar.addWidget(self.brush_size)
-        self.needing_a_rubbing = [self.export, self.next, *views, *self.tools.values()]
+        self.needing_a_rubbing = [self.attach, self.export, self.next, *views, *self.tools.values()]

@@ -1,35 +1,43 @@
 """Asking for files."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from platformdirs import user_documents_path
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
-from taben.app.workbench.desk import export_paths
+from taben.app.workbench.exporting import export_paths
 from taben.engine.imaging.decode import SUFFIXES
+from taben.projects.choices import Choices
 from taben.projects.store.project import SUFFIX
-
-MARKED = "Plate, with supplied strokes marked (*.png)"
-UNMARKED = "Unmarked image, with its mask (*.png)"
 
 
 def ask_to_open(parent: QWidget) -> Path | None:
-    patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in (*SUFFIXES, SUFFIX))
-    name, _ = QFileDialog.getOpenFileName(
-        parent, "Open a scan or a project", "", f"Scans and projects ({patterns});;All files (*)"
-    )
+    return _ask(parent, "Open", "Scans, projects and IIIF manifests", (*SUFFIXES, SUFFIX, ".json"))
+
+
+def ask_to_attach(parent: QWidget) -> Path | None:
+    return _ask(parent, "Import", "Masks and transcriptions", (".png", ".json", ".xml", ".txt"))
+
+
+def ask_for_address(parent: QWidget) -> str:
+    address, confirmed = QInputDialog.getText(parent, "Open a IIIF manifest", "Its address, beginning with https://")
+    return address.strip() if confirmed else ""
+
+
+def _ask(parent: QWidget, title: str, kinds: str, suffixes: Sequence[str]) -> Path | None:
+    patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in suffixes)
+    name, _ = QFileDialog.getOpenFileName(parent, title, "", f"{kinds} ({patterns});;All files (*)")
     return Path(name) if name else None
 
 
-def ask_to_export(parent: QWidget, name: str) -> tuple[Path, bool] | None:
-    """Where to write, and whether to mark what was supplied."""
-    suggested = str(user_documents_path() / f"{name}-restored.png")
-    typed, kind = QFileDialog.getSaveFileName(parent, "Export", suggested, f"{MARKED};;{UNMARKED}")
+def ask_to_export(parent: QWidget, name: str, choices: Choices) -> Path | None:
+    typed, _ = QFileDialog.getSaveFileName(parent, "Export", str(user_documents_path() / name), f"*{choices.suffix}")
     if not typed:
         return None
-    path, marked = Path(typed if typed.lower().endswith(".png") else f"{typed}.png"), kind != UNMARKED
-    for unconfirmed in export_paths(path, marked=marked):  # The dialog asked only about the name as typed.
+    path = Path(typed if typed.lower().endswith(choices.suffix) else typed + choices.suffix)
+    for unconfirmed in export_paths(path, choices):  # The dialog asked only about the name as typed.
         if unconfirmed != Path(typed) and unconfirmed.exists():
             buttons = QMessageBox.StandardButton
             question = QMessageBox(
@@ -38,4 +46,4 @@ def ask_to_export(parent: QWidget, name: str) -> tuple[Path, bool] | None:
             question.setTextFormat(Qt.TextFormat.PlainText)
             if question.exec() != buttons.Yes:
                 return None
-    return path, marked
+    return path

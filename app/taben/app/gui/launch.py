@@ -2,7 +2,6 @@
 
 import os
 import sys
-from pathlib import Path
 
 lazy from PySide6.QtWidgets import QApplication
 
@@ -12,7 +11,7 @@ from taben.engine.restoring.values import Settings
 lazy from taben.app.gui.window import Window
 
 
-def launch(path: Path | None, settings: Settings, *, sample: bool) -> int:
+def launch(path: str | None, settings: Settings, *, sample: bool) -> int:
     if sys.platform == "linux":
         if not any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")):
             raise TabenError("there is no display for the window; `taben restore` works without one")

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-import cv2
 import numpy as np
 from PySide6.QtGui import QImage
 
 from taben.app.workbench.desk import Desk
-from taben.engine.imaging.decode import colours
 from taben.engine.imaging.geometry import Box, Pixels
+from taben.engine.imaging.large import shrunk, taken
+from taben.engine.imaging.scan import colours
 
 TILE = 512
 CACHED_TILES = 96
@@ -23,8 +23,7 @@ class Tiles:
         self.desk = desk
         self._levels = [desk.scan.pixels]
         while max((level := self._levels[-1]).shape[:2]) > TILE and min(level.shape[:2]) > 1:
-            even = level[: level.shape[0] // 2 * 2, : level.shape[1] // 2 * 2]
-            self._levels.append(_shrunk(even, 2))
+            self._levels.append(shrunk(level, 2))
         self._tile = lru_cache(CACHED_TILES)(self._draw)
 
     def visible(self, view: Box, zoom: float, *, original: bool) -> Iterator[tuple[Box, QImage]]:
@@ -44,26 +43,28 @@ class Tiles:
 
     def _draw(self, box: Box, level: int, *, original: bool) -> QImage:
         stride = 1 << level
-        pixels = self._levels[level][Box(*(n >> level for n in box)).slices].copy()
+        pixels = taken(self._levels[level], Box(*(n >> level for n in box)))
         patches = [] if original else [patch for patch in self.desk.shown_patches if not (patch.box & box).empty]
         for patch in patches:
             # Shrink the patch together with what lies about it, on this level's grid, so that it has no seam.
             x0, y0, x1, y1 = (patch.box & box).within(box)
             cells = Box(x0 >> level, y0 >> level, -(-x1 >> level), -(-y1 >> level))
             region = Box(*(n << level for n in cells)).moved(box.x0, box.y0)
-            native = self.desk.scan.pixels[region.slices].copy()
+            native = taken(self.desk.scan.pixels, region)
             for other in patches:
                 other.moved(-region.x0, -region.y0).paste(native)
-            pixels[cells.slices] = _shrunk(native, stride)
-        shown = colours(pixels) >> 8 * (pixels.itemsize - 1)
-        rgb = np.ascontiguousarray(np.broadcast_to(shown, (*shown.shape[:2], 3)), np.uint8).copy()
+            pixels[cells.slices] = shrunk(native, stride)
+        rgb = shown_rgb(pixels)
         if not original and (marks := self.desk.unrestored(box, stride)).any():
             rgb[marks] = rgb[marks] // 2 + np.array(DAMAGE_COLOUR, np.uint8) // 2
-        return QImage(
-            rgb.data, rgb.shape[1], rgb.shape[0], rgb.strides[0], QImage.Format.Format_RGB888
-        ).convertToFormat(QImage.Format.Format_RGB32)
+        return shown_image(rgb)
 
 
-def _shrunk(pixels: Pixels, factor: int) -> Pixels:
-    height, width = pixels.shape[0] // factor, pixels.shape[1] // factor
-    return np.asarray(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)).reshape(height, width, -1)
+def shown_rgb(pixels: Pixels) -> Pixels:
+    shown = colours(pixels) >> 8 * (pixels.itemsize - 1)
+    return np.array(np.broadcast_to(shown, (*shown.shape[:2], 3)), np.uint8, order="C")
+
+
+def shown_image(rgb: Pixels) -> QImage:
+    borrowed = QImage(rgb.data, rgb.shape[1], rgb.shape[0], rgb.strides[0], QImage.Format.Format_RGB888)
+    return borrowed.convertToFormat(QImage.Format.Format_RGB32)

@@ -2,19 +2,21 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, override
 
-from PySide6.QtCore import QPointF, QSignalBlocker, Qt
+from PySide6.QtCore import QPointF, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QDockWidget, QListWidget, QMainWindow, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QDockWidget, QListWidget, QMainWindow, QStackedWidget, QWidget
 
 from taben.app.gui import dialogs
 from taben.app.gui.actions import Actions
+from taben.app.gui.background import Background
 from taben.app.gui.canvas import Canvas
+from taben.app.gui.export_dialog import ExportDialog
 from taben.app.gui.jobs import Jobs
 from taben.app.gui.messages import MessageBar, Welcome
 from taben.app.gui.panel import CharacterPanel
@@ -23,10 +25,12 @@ from taben.app.gui.tools import Drag, Tool
 from taben.app.gui.widgets import chinese_families
 from taben.app.workbench import opening
 from taben.app.workbench.desk import Desk
+from taben.app.workbench.exporting import Exporter, suggested_name
 from taben.app.workbench.worker import Worker, outcome
 from taben.engine.errors import TabenError
 from taben.engine.reading.values import Transcript
 from taben.engine.restoring.values import Candidate, Settings
+from taben.projects.choices import Choices
 from taben.projects.store.project import Project, Rubbing
 
 
@@ -39,7 +43,8 @@ class Window(QMainWindow):
         font.setFamilies([self.fontInfo().family(), *reversed(chinese_families())])
         self.setFont(font)
         self.desk: Desk | None = None
-        self.worker, self._files, self._jobs = Worker(settings), ThreadPoolExecutor(1), Jobs(self)
+        self.worker, self._jobs = Worker(settings), Jobs(self)
+        self.background = Background(self, self._jobs)
         self._awaited: Future[Any] | None = None
         self._doing = ""
         self._rubbings: list[Rubbing] = []
@@ -59,20 +64,30 @@ class Window(QMainWindow):
         self._connect()
         self._mirror()
 
-    def open_path(self, path: Path) -> None:
+    def open_path(self, path: str | Path) -> None:
         self._load(partial(opening.open_path, path))
 
     def open_sample(self) -> None:
         self._load(opening.open_sample)
 
-    def export(self, path: Path, *, marked: bool) -> None:
+    def attach(self, path: Path) -> None:
         if desk := self.desk:
-            self._in_background("Exporting…", partial(desk.export, path, marked=marked), self._exported)
+            work = partial(
+                opening.attach, desk, path, lambda text: outcome(self.worker.read(desk.project, desk.rubbing, text))
+            )
+            self._in_background("Importing…", work, lambda _: self.message.say(f"Imported {path.name}"))
+
+    def export(self, path: Path, choices: Choices, exporter: Exporter | None = None) -> None:
+        if self.desk:
+            write = (exporter or Exporter(self.desk, self.worker.redraw)).write
+            self._in_background("Exporting…", partial(write, path, choices), self._exported)
 
     def _connect(self) -> None:
         commands, canvas = self.commands, self.canvas
         slots: dict[QAction, Callable[[], object]] = {
-            commands.open: self._ask_to_open,
+            commands.open: partial(self._ask, dialogs.ask_to_open, self.open_path),
+            commands.address: partial(self._ask, dialogs.ask_for_address, self.open_path),
+            commands.attach: partial(self._ask, dialogs.ask_to_attach, self.attach),
             commands.sample: self.open_sample,
             commands.export: self._ask_to_export,
             commands.quit: self.close,
@@ -108,16 +123,12 @@ class Window(QMainWindow):
         return dock
 
     def _in_background[T](self, doing: str, work: Callable[[], T], then: Callable[[T], None]) -> None:
-        """Slow work on files. The window takes no input meanwhile, so what is being read cannot change."""
-
         def finish(job: Future[T]) -> None:
-            self.setEnabled(True)
             with self._reporting():
                 then(job.result())
 
         self.message.say(doing)
-        self.setEnabled(False)
-        self._jobs.when_done(self._files.submit(work), finish)
+        self.background.run(doing, work, finish)
 
     def _load(self, open_project: Callable[[], Project], rubbing: int | None = None, note: str = "") -> None:
         def load() -> Tiles:
@@ -143,13 +154,23 @@ class Window(QMainWindow):
         if (desk := self.desk) and row >= 0:
             self._load(lambda: desk.project, self._rubbings[row].id)
 
-    def _ask_to_open(self) -> None:
-        if path := dialogs.ask_to_open(self):
-            self.open_path(path)
+    def _ask[T](self, question: Callable[[QWidget], T | None], then: Callable[[T], None]) -> None:
+        if answer := question(self):
+            then(answer)
 
     def _ask_to_export(self) -> None:
-        if self.desk and (answer := dialogs.ask_to_export(self, self.desk.rubbing.name)):
-            self.export(answer[0], marked=answer[1])
+        def chosen(desk: Desk) -> None:
+            if path := dialogs.ask_to_export(self, suggested_name(desk, dialog.choices), dialog.choices):
+                self.export(path, dialog.choices, exporter)
+
+        if self.desk:
+            exporter = Exporter(self.desk, self.worker.redraw)
+            dialog = ExportDialog(
+                self, exporter, self.background.files, self.desk.rubbing.about.get("title", self.desk.rubbing.name)
+            )
+            dialog.accepted.connect(partial(chosen, self.desk))
+            dialog.finished.connect(dialog.deleteLater)
+            dialog.open()
 
     def _exported(self, paths: list[Path]) -> None:
         left_out = "; the proposal is not accepted, and was left out" if self.desk and self.desk.proposal else ""
@@ -235,19 +256,22 @@ class Window(QMainWindow):
 
     def _read(self) -> None:
         if (desk := self.desk) and not self._awaited:
-            self._awaited, self._doing = self.worker.read(desk.scan.pixels), "Reading the page… Esc stops."
+            self._awaited, self._doing = self.worker.read(desk.project, desk.rubbing), "Reading the page… Esc stops."
             self._jobs.when_done(self._awaited, partial(self._was_read, desk))
             self._mirror()
 
     def _was_read(self, desk: Desk, job: Future[Transcript]) -> None:
         if job is self._awaited:
+            if not self.isEnabled() or QApplication.activeModalWidget():  # An export is reading the desk.
+                return QTimer.singleShot(200, self, partial(self._was_read, desk, job))
             self._awaited = None
             with self._reporting():
                 count = desk.take(outcome(job))
                 self.message.say(
-                    f"Found {count} characters. Their readings are guesses." if count else "Found none new."
+                    f"Read {count} characters. The readings are guesses." if count else "Found nothing new."
                 )
                 self._select_next()
+        return None
 
     def _reject(self) -> None:
         if self._awaited:
@@ -318,4 +342,4 @@ class Window(QMainWindow):
         self._take_reading()
         self._jobs.close()
         self.worker.stop()
-        self._files.shutdown()
+        self.background.close()

@@ -1,26 +1,34 @@
-"""Working through many scans, as `taben read` and `taben restore` do."""
+"""Working through many scans, as `taben import`, `taben read` and `taben restore` do."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from taben.app.workbench import models
 from taben.app.workbench.outputs import Outputs
+from taben.app.workbench.reports import Report, fatal, guarded
 from taben.engine.errors import EncodingError, TabenError
-from taben.engine.imaging.decode import Scan, ScanFile, read_mask
-from taben.engine.imaging.encode import write_mask, write_png
+from taben.engine.imaging.decode import ScanFile
+from taben.engine.imaging.encode import write_image, write_mask
 from taben.engine.imaging.geometry import Box
+from taben.engine.imaging.masks import read_mask
+from taben.engine.imaging.scan import Scan
+from taben.engine.progress import advance
 from taben.engine.reading.values import Transcript
 from taben.engine.restoring.page import Page
 from taben.engine.restoring.values import Candidate, Restorer, Settings
+from taben.engine.text.books import Book
 from taben.engine.text.parallels import Consult
-from taben.engine.text.readings import read_readings
+from taben.engine.text.readings import Readings
 from taben.engine.text.transcripts import described, plain_lines, write_description
-from taben.projects.corpus.consulting import consulting
-from taben.projects.imports.inputs import Companions, Input, name_inputs, page_names, scans_in
+from taben.projects.corpus.consulting import consulting, with_text
+from taben.projects.imports.inputs import Companions, Input, gather, page_names
+from taben.projects.imports.transcriptions import SUFFIXES, read_transcription
 from taben.projects.plates.clean import clean_plate
 from taben.projects.plates.restored import restored, write_unmarked
 from taben.projects.store import steps
@@ -31,7 +39,7 @@ from taben.projects.store.project import SUFFIX, Project
 class Order:
     """What to read, and what is known of it already."""
 
-    paths: Sequence[Path]
+    paths: Sequence[str | Path]
     out: Path
     settings: Settings = field(default_factory=Settings)
     masks: Path | None = None
@@ -51,22 +59,13 @@ class Restoring:
     clean_plate: bool = False
 
 
-class Report(NamedTuple):
-    text: str
-    failed: bool = False
-    notice: bool = False
-
-
-class Fatal(TabenError):
-    """What stopped this scan would stop every other."""
-
-
 class Leaf(NamedTuple):
     """One page of one file."""
 
     file: ScanFile
     number: int
     name: str
+    about: dict[str, str]
 
 
 class Batch:
@@ -74,31 +73,43 @@ class Batch:
 
     def __init__(self, order: Order, project: Path | None = None) -> None:
         self._order, self._project_path, self._open = order, project, ExitStack()
-        self._masks = Companions(order.masks, ".png", "mask") if order.masks else None
-        self._readings = Companions(order.readings, ".json", "readings file") if order.readings else None
+        self._masks = Companions(order.masks, (".png", ".json"), "mask") if order.masks else None
+        self._readings = Companions(order.readings, SUFFIXES, "readings file") if order.readings else None
 
     def run(self) -> Iterator[Report]:
-        order, files = self._order, []
-        for path in order.paths:
-            try:
-                files += scans_in(path) if path.is_dir() else [path]
-            except TabenError as error:
-                yield Report(str(error), failed=True)
+        order, (inputs, errors) = self._order, gather(self._order.paths)
+        yield from (Report(str(error), failed=True) for error in errors)
         beside = [path for folder in (self._masks, self._readings) if folder for path in folder.paths.values()]
         others = [order.settings.weights, order.settings.guide_font, order.text, *(order.corpora or ())]
-        self._outputs = Outputs(order.out, self._project_path, [*files, *beside, *filter(None, others)])
+        given = filter(None, [*(source.path for source in inputs), *beside, *others])
+        self._outputs = Outputs(order.out, self._project_path, given)
         with self._open:
-            for source in name_inputs(files):
-                yield from _guarded(source.path, self._do_file(source))
+            for source in inputs:
+                yield from guarded(source.name, self._do_file(source))
 
     def _do_file(self, source: Input) -> Iterator[Report]:
-        file = ScanFile.read(source.path)
-        for number, name in page_names(source.name, file.pages()).items():
-            yield from _guarded(source.path, self._do(Leaf(file, number, name)))
+        with source.opened() as file:
+            for number, name in page_names(source.name, file.pages()).items():
+                yield from guarded(file.name, self._do(Leaf(file, number, name, source.about)))
+
+    @cached_property
+    def _project(self) -> Project:
+        with fatal():
+            return Project(self._project_path or Path(), create=True)
+
+    def _store(self, leaf: Leaf, transcript: Transcript) -> int:
+        """Returns the new rubbing."""
+        self._project.catch_up()
+        rubbing = self._project.add_rubbing(leaf.name, self._project.add_source(leaf.file), leaf.number, leaf.about)
+        if transcript.lines or transcript.damage.any():
+            self._project.record(rubbing.id, *steps.transcribe(transcript))
+        return rubbing.id
 
     def _do(self, leaf: Leaf) -> Iterator[Report]:
         self._outputs.claim(leaf.name, [mask_path := self._outputs.image(leaf.name, "damage")])
         _, transcript, document = self._read(leaf)
+        if self._project_path:
+            self._store(leaf, transcript)
         write_mask(mask_path, transcript.damage, signed=True)
         write_description(path := self._outputs.description(leaf.name), described(document, transcript))
         damaged = sum(character.damaged for character in transcript.characters.values())
@@ -108,21 +119,26 @@ class Batch:
 
     def _notices(self, leaf: Leaf, transcript: Transcript, candidates: list[Candidate]) -> Iterator[Report]:
         notices = [candidate.notice for candidate in candidates] if transcript.lines else ["no characters were found"]
-        guesses = [character.guess for character in transcript.characters.values() if character.guess]
-        if guesses and self._consult and not any(guess.source for guess in guesses):
-            notices.append("no parallel was found")
+        notices += ["no parallel was found"] if transcript.lines and transcript.unmatched else []
         yield from (Report(f"{leaf.file.name}: {notice}", notice=True) for notice in dict.fromkeys(notices) if notice)
 
-    def _read(self, leaf: Leaf) -> tuple[Scan, Transcript, dict[str, Any]]:
-        """Also gives the description so far: the readings file, if there is one, and what did the reading."""
+    def _read(self, leaf: Leaf, *, unasked: bool = False) -> tuple[Scan, Transcript, dict[str, Any]]:
+        """Also gives the description so far: the readings file, if there is one, and what did the reading.
+
+        `unasked`, the page is read only to place a transcription that has no boxes.
+        """
         order, scan = self._order, leaf.file.decode(leaf.number)
         damage = read_mask(self._masks.of(leaf.name), scan) if self._masks else None
-        given = read_readings(self._readings.of(leaf.name), Box.of(scan.pixels)) if self._readings else None
+        known = self._readings and read_transcription(self._readings.of(leaf.name), Box.of(scan.pixels), order.encoding)
+        given = known if isinstance(known, Readings) else None
         document = given.document if given else {}
-        if given and damage is not None and all(character.reading for line in given.lines for character in line):
-            return scan, Transcript.given(given.lines, damage), document
-        with _fatal():
+        complete = given and damage is not None and all(character.reading for character in given.characters.values())
+        if complete or (unasked and not isinstance(known, Book)):
+            damage = np.zeros(scan.pixels.shape[:2], bool) if damage is None else damage
+            return scan, Transcript.given(given.lines if given else [], given.blanks if given else [], damage), document
+        with fatal():
             consult, reader = self._consult, models.reader(order.settings)
+        consult = with_text(known, consult) if isinstance(known, Book) else consult
         with _about(leaf.file):
             transcript = reader.read(scan.pixels, damage, given, consult, left_to_right=order.left_to_right)
         return scan, transcript, document | {"reader": reader.about | {"source_sha256": leaf.file.sha256}}
@@ -135,14 +151,20 @@ class Batch:
             raise TabenError(f"{error}, or name its --encoding") from error
 
 
+class ImportingBatch(Batch):
+    def _do(self, leaf: Leaf) -> Iterator[Report]:
+        scan, transcript, _ = self._read(leaf, unasked=True)
+        self._store(leaf, transcript)
+        yield from self._notices(leaf, transcript, []) if self._readings else ()
+        yield Report(
+            f"{leaf.name}: {scan.pixels.shape[1]:,} × {len(scan.pixels):,}, {len(transcript.characters)} characters"
+        )
+
+
 class RestoringBatch(Batch):
     def __init__(self, order: Order, restoring: Restoring) -> None:
-        self._restoring, self._path = restoring, restoring.project or order.out / f"restorations{SUFFIX}"
-        super().__init__(order, self._path)
-
-    @cached_property
-    def _project(self) -> Project:
-        return Project(self._path, create=True)
+        super().__init__(order, restoring.project or order.out / f"restorations{SUFFIX}")
+        self._restoring = restoring
 
     def _do(self, leaf: Leaf) -> Iterator[Report]:
         wanted, outputs, name = self._restoring, self._outputs, leaf.name
@@ -150,25 +172,21 @@ class RestoringBatch(Batch):
         others = [outputs.image(name, f"candidate-{number}") for number in range(2, wanted.candidates + 1)]
         outputs.claim(name, [image_path, mask_path, *others, *[plate_path] * wanted.clean_plate])
         scan, transcript, document = self._read(leaf)
-        with _fatal():
+        with fatal():
             model, project = models.restorer(self._order.settings), self._project
         page = Page(scan.pixels, transcript.damage, transcript.characters, light_strokes=transcript.light_strokes)
         with _about(leaf.file):
             first, *rest = (self._candidates(model, page, wanted.seed + n) for n in range(wanted.candidates))
 
-        project.catch_up()
-        rubbing = project.add_rubbing(name, project.add_source(leaf.file), leaf.number)
-        numbers = project.add_candidates(rubbing.id, [*first, *(candidate for more in rest for candidate in more)])
+        rubbing = self._store(leaf, transcript)
+        numbers = project.add_candidates(rubbing, [*first, *(candidate for more in rest for candidate in more)])
         accepted = {number: candidate.character for number, candidate in zip(numbers, first, strict=False)}
-        project.record(
-            rubbing.id, *steps.transcribe(page.characters, page.damage), steps.accept(accepted, "command line")
-        )
+        project.record(rubbing, steps.accept(accepted, "command line"))
         write_unmarked(image_path, mask_path, scan, [candidate.patch for candidate in first])
         for path, candidates in zip(others, rest, strict=True):
-            write_png(path, restored(scan, (c.patch for c in candidates))[0], generated=bool(candidates), signed=True)
+            write_image(path, restored(scan, [c.patch for c in candidates]), generated=bool(candidates), signed=True)
         if wanted.clean_plate:
-            plate = clean_plate(page, model, wanted.seed)[..., None]
-            write_png(plate_path, replace(scan, pixels=plate, profile=None), generated=True)
+            write_image(plate_path, clean_plate(scan, page, model.redraw, wanted.seed), generated=True)
         about = model.about | {"seed": wanted.seed, "source_sha256": leaf.file.sha256}
         write_description(outputs.description(name), described(document, transcript, first) | {"restoration": about})
 
@@ -181,15 +199,11 @@ class RestoringBatch(Batch):
     def _candidates(self, model: Restorer, page: Page, seed: int) -> list[Candidate]:
         """All that the user masked is filled. Of damage that was detected, only what can be read is."""
         requests = page.requests(seed) if self._masks else (r for r in page.character_requests(seed) if r.reading)
-        return [candidate for request in requests for candidate in model.restore([request])]
-
-
-@contextmanager
-def _fatal() -> Iterator[None]:
-    try:
-        yield
-    except TabenError as error:
-        raise Fatal(error) from error
+        candidates = []
+        for request in requests:
+            advance("Restoring", 1 if request.character is None else request.character / len(page.characters))
+            candidates += model.restore([request])
+        return candidates
 
 
 @contextmanager
@@ -198,14 +212,3 @@ def _about(file: ScanFile) -> Iterator[None]:
         yield
     except TabenError as error:
         raise TabenError(f"{file.name}: {error}") from error
-
-
-def _guarded(path: Path, reports: Iterator[Report]) -> Iterator[Report]:
-    try:
-        yield from reports
-    except Fatal:
-        raise
-    except TabenError as error:
-        yield Report(str(error), failed=True)
-    except MemoryError:
-        yield Report(f"{path}: there is not enough memory for this scan", failed=True)

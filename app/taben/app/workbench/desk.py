@@ -1,7 +1,7 @@
 """One rubbing of an open project, and everything that can be done to it. Widgets only mirror this."""
 
 from dataclasses import replace
-from pathlib import Path
+from itertools import count
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from taben.engine.reading.values import Transcript
 from taben.engine.restoring.page import Page
 from taben.engine.restoring.values import Candidate, Character, Request, checked_box
 from taben.engine.text.readings import typed_reading
-from taben.projects.plates.restored import write_marked, write_unmarked
 from taben.projects.store import steps
 from taben.projects.store.project import Project, Rubbing
 from taben.projects.store.steps import State, Step
@@ -78,15 +77,22 @@ class Desk:
         return key
 
     def take(self, transcript: Transcript) -> int:
-        """Add the characters that reading found, and their damage. The user's own are left alone. Returns how many."""
-        known = self.state.characters
-        new = [character for character in transcript.characters.values() if self._mostly_over(character.box) is None]
-        damage = transcript.damage.copy()
+        """Add what was read or imported. The user's readings, boxes and brushing stand. Returns how many changed."""
+        known, changed = self.state.characters, {}
+        keys = count(max(known, default=-1) + 1)
+        for character in transcript.characters.values():
+            if (key := self._mostly_over(character.box)) is None:
+                changed[next(keys)] = replace(character, line=None) if known else character
+            elif not known[key].reading and key not in self.restored:
+                changed[key] = replace(
+                    character, box=known[key].box, line=known[key].line, note=character.note or known[key].note
+                )
         for character in known.values():
-            damage[character.box.slices] = False
-        if new:
-            self._record(*steps.transcribe(dict(enumerate(new, max(known, default=-1) + 1)), damage))
-        return len(new)
+            if character.guess or self.state.damage[character.box.slices].any():
+                transcript.damage[character.box.slices] = False
+        if changed := {key: character for key, character in changed.items() if character != known.get(key)}:
+            self._record(*steps.transcribe(transcript, changed))
+        return len(changed)
 
     def remove_character(self, key: int) -> None:
         self._record(steps.remove_character(key))
@@ -94,15 +100,28 @@ class Desk:
     def set_reading(self, key: int, text: str) -> None:
         character = self.state.characters[key]
         if (reading := typed_reading(text)) != character.reading:
-            self._record(steps.set_characters({key: replace(character, reading=reading)}))
+            self._record(steps.set_characters({key: replace(character, reading=reading, state=None)}))
 
     def paint(self, box: Box, marks: Mask, *, erase: bool) -> None:
         if (marks & (self.state.damage[box.slices] == erase)).any():
             self._record(steps.paint(box, marks, erase=erase))
 
+    def page(self) -> Page:
+        return Page(self.scan.pixels, self.state.damage, self.state.characters)
+
+    def candidates_of(self, key: int) -> list[Candidate]:
+        """For this character's box: the accepted one, and then the others, newest first."""
+        numbers = sorted(self.project.proposals(self.rubbing.id, key), key=lambda n: (n not in self._in_force, -n))
+        box = self.state.characters[key].box  # The key of a character that was removed may be used again.
+        return [
+            c
+            for c in self.project.candidates(numbers).values()
+            if (Box(*c.provenance["box"]) & box).area > box.area / 3
+        ]
+
     def request(self, key: int) -> Request:
         """Each request has a new seed, so asking again gives another candidate."""
-        if not (request := Page(self.scan.pixels, self.state.damage, self.state.characters).request(key, self._tries)):
+        if not (request := self.page().request(key, self._tries)):
             raise TabenError("no damage is painted on this character; brush over its damage first")
         self._tries += 1
         return request
@@ -122,17 +141,6 @@ class Desk:
     def reject(self) -> None:
         if self.proposal:
             self._record(steps.reject(self.proposal[0]))
-
-    def export(self, path: Path, *, marked: bool) -> list[Path]:
-        """Write what has been accepted, and return the files. An unmarked image always gets its mask beside it."""
-        paths = export_paths(path, marked=marked)
-        if held := next((path for path in paths if self.project.holds(path)), None):
-            raise TabenError(f"{held}: is a source of this project, and is never overwritten; choose another name")
-        if marked:
-            write_marked(path, self.scan, self.patches)
-        else:
-            write_unmarked(path, paths[1], self.scan, self.patches)
-        return paths
 
     def unrestored(self, box: Box, stride: int) -> Mask:
         """The painted damage in `box` that no patch on show covers, at every `stride`th pixel."""
@@ -160,7 +168,3 @@ class Desk:
         self.version += 1
         patches = {number: self.candidates[number].patch.under(self.state.damage) for number in self.state.accepted}
         self._in_force = {number: patch for number, patch in patches.items() if patch.area.any()}
-
-
-def export_paths(path: Path, *, marked: bool) -> list[Path]:
-    return [path] if marked else [path, path.with_stem(f"{path.stem}-mask")]

@@ -7,7 +7,7 @@ lazy from taben.engine.reading.reader import Reader
 lazy from taben.engine.restoring.models import open_restorer
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def restorer(settings: Settings) -> Restorer:
     return open_restorer(settings)
 

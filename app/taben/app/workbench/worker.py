@@ -6,13 +6,17 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from dataclasses import replace
+from pathlib import Path
 
 from taben.app.workbench import models
 from taben.engine.errors import TabenError
-from taben.engine.imaging.geometry import Pixels
+from taben.engine.imaging.geometry import Box, Plane
 from taben.engine.reading.values import Transcript
 from taben.engine.restoring.values import Candidate, Request, Settings
-from taben.projects.corpus.consulting import consulting
+from taben.engine.text.books import Book
+from taben.projects.corpus.consulting import consulting, with_text
+from taben.projects.store.project import Project, Rubbing
 
 
 class Worker:
@@ -24,9 +28,13 @@ class Worker:
         """With no requests, this only loads the model."""
         return self._submit(_restore, requests)
 
-    def read(self, pixels: Pixels) -> Future[Transcript]:
-        """Against the user's corpus, if there is one."""
-        return self._submit(_read, pixels)
+    def read(self, project: Project, rubbing: Rubbing, text: Book | None = None) -> Future[Transcript]:
+        """Against `text`, and the user's corpus if there is one. The worker opens the scan itself: it may be large."""
+        return self._submit(_read, (project.path, rubbing, text))
+
+    def redraw(self, request: Request) -> tuple[Box, Plane]:
+        """Waits for the answer, so this is not for the window's own thread."""
+        return outcome(self._submit(_redraw, request))
 
     def _submit[A, R](self, work: Callable[[Settings, A], R], given: A) -> Future[R]:
         """A worker that has died is replaced."""
@@ -66,9 +74,17 @@ def _restore(settings: Settings, requests: Sequence[Request]) -> list[Candidate]
     return models.restorer(settings).restore(requests)
 
 
-def _read(settings: Settings, pixels: Pixels) -> Transcript:
+def _read(settings: Settings, given: tuple[Path, Rubbing, Book | None]) -> Transcript:
+    path, rubbing, text = given
+    scan = Project(path).source(rubbing).decode(rubbing.page)
     with consulting() as consult:
-        return models.reader(settings).read(pixels, consult=consult)
+        return models.reader(settings).read(scan.pixels, consult=with_text(text, consult) if text else consult)
+
+
+def _redraw(settings: Settings, request: Request) -> tuple[Box, Plane]:
+    return models.restorer(
+        settings if settings.model == "ciri" else replace(settings, model="ciri", weights=None)
+    ).redraw(request)
 
 
 def _die_with_parent() -> None:

@@ -13,9 +13,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from taben.engine.errors import TabenError
-from taben.engine.imaging.decode import colours
 from taben.engine.imaging.geometry import Box, Mask, Pixels, Plane, cut, resize, without_pits
 from taben.engine.imaging.levels import Levels
+from taben.engine.imaging.scan import colours
 from taben.engine.imaging.tone import grey
 
 WORKING_SIDE = 192

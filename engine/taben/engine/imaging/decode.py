@@ -1,149 +1,163 @@
 """The one reader of image files: upright, at their own depth, with their profile and resolution."""
 
 import hashlib
+import io
+import re
 import struct
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import BinaryIO
 
 import cv2
 import numpy as np
-lazy import pypdfium2
 lazy import pyvips
+lazy from PIL import BmpImagePlugin, Jpeg2KImagePlugin
 
 from taben.engine.errors import TabenError
-from taben.engine.files import files_in, read_bytes
-from taben.engine.imaging.geometry import Mask, Pixels
+from taben.engine.files import files_in, naming
+from taben.engine.imaging.geometry import Box
+from taben.engine.imaging.large import assemble, bands
+from taben.engine.imaging.pdf import decode_page, open_pdf
+from taben.engine.imaging.scan import MM_PER_INCH, Scan, check_size
+from taben.engine.progress import advance
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".jp2", ".j2k", ".webp", ".bmp", ".pdf")
-MOST_PIXELS = 2_500_000_000
 MOST_PAGES = 5_000
-MOST_LABELS = 16
-MM_PER_INCH = 25.4
-POINTS_PER_INCH = 72
-DRAWN_PAGE_DPI = 300
-"""The resolution given to a PDF page that holds no scan."""
+CHUNK = 16 << 20
 OPENCV_SIGNATURES = (b"BM", b"\x00\x00\x00\x0cjP  ", b"\xff\x4f\xff\x51")
 """BMP and JPEG 2000, which the binary build of libvips lacks."""
 
 
 @dataclass(frozen=True)
-class Scan:
-    pixels: Pixels
-    dpi: tuple[float, float] | None = None
-    profile: bytes | None = None
-
-
-@dataclass(frozen=True)
 class ScanFile:
-    """A file's bytes, known by their content and not by their suffix. `name` is for messages."""
+    """Known by its content and not by its suffix, and never held whole. `name` is for messages."""
 
     name: str
-    data: bytes
+    open: Callable[[], BinaryIO]
 
     @classmethod
     def read(cls, path: Path) -> ScanFile:
-        return cls(str(path), read_bytes(path))
+        def opened() -> BinaryIO:
+            with naming(path):
+                return path.open("rb")
+
+        return cls(str(path), opened)
+
+    @classmethod
+    def of(cls, name: str, data: bytes) -> ScanFile:
+        return cls(name, lambda: io.BytesIO(data))
+
+    def chunks(self, doing: str) -> Iterator[bytes]:
+        with naming(Path(self.name)), self.open() as file:
+            size, _ = file.seek(0, io.SEEK_END), file.seek(0)
+            while chunk := file.read(CHUNK):
+                advance(doing, (file.tell() - len(chunk)) / size)
+                yield chunk
 
     @cached_property
     def sha256(self) -> str:
-        return hashlib.sha256(self.data).hexdigest()
+        digest = hashlib.sha256()
+        for chunk in self.chunks("Checking"):
+            digest.update(chunk)
+        return digest.hexdigest()
 
     def pages(self) -> list[int]:
-        """The numbers that `decode` takes."""
-        if self.data.startswith(OPENCV_SIGNATURES):
+        """The numbers that `decode` takes. A file past the limits is refused here."""
+        if self._start.startswith(OPENCV_SIGNATURES):
             return [0]
-        if self._is_pdf:
-            with self._pdf() as document:
+        if self._start.startswith(b"%PDF"):
+            with open_pdf(self.open(), self.name) as document:
                 return list(range(self._checked_count(len(document))))
-        first = self._header(0)
-        if not first.get("vips-loader").startswith("tiff") or not first.get_typeof("n-pages"):
-            return [0]
-        headers = [self._header(page) for page in range(self._checked_count(first.get("n-pages")))]
-        return [page for page, header in enumerate(headers) if not page or not _is_reduction(header, headers[page - 1])]
+        with self._header(0) as first:
+            tiff = first.get("vips-loader").startswith("tiff") and first.get_typeof("n-pages")
+            count = self._checked_count(first.get("n-pages")) if tiff else 1
+        sizes = []
+        for page in range(count):
+            with self._header(page) as header:
+                sizes.append((header.width, header.height))
+        return [page for page, size in enumerate(sizes) if not page or not _is_reduction(size, sizes[page - 1])]
 
     def decode(self, page: int = 0) -> Scan:
-        if self.data.startswith(OPENCV_SIGNATURES):
+        if self._start.startswith(OPENCV_SIGNATURES):
             return self._decode_with_opencv()
-        return self._decode_pdf(page) if self._is_pdf else self._decode_with_vips(page)
+        if self._start.startswith(b"%PDF"):
+            with open_pdf(self.open(), self.name) as document:
+                return decode_page(document[page], self.name, lambda data: ScanFile.of(self.name, data).decode())
+        with self._header(page) as header:
+            orientation = header.get("orientation") if header.get_typeof("orientation") else 1
+        with self._header(page, "sequential" if orientation == 1 else "random") as image:
+            return self._decode_with_vips(image, turned=orientation >= 5)
 
-    @property
-    def _is_pdf(self) -> bool:
-        return self.data.startswith(b"%PDF")
+    @cached_property
+    def _start(self) -> bytes:
+        """Enough for any header, with its profile."""
+        with naming(Path(self.name)), self.open() as file:
+            if not (start := file.read(4 << 20)):
+                raise TabenError(f"{self.name}: the file is empty")
+            return start
 
-    def _header(self, page: int) -> pyvips.Image:
-        if not self.data:
-            raise TabenError(f"{self.name}: the file is empty")
-        try:
-            # Without `fail_on`, the missing half of a file decodes as grey.
-            options = {"page": page} if page else {}
-            return pyvips.Image.new_from_source(
-                pyvips.Source.new_from_memory(self.data), "", fail_on="error", **options
-            )
-        except pyvips.Error as error:
-            raise TabenError(f"{self.name}: not an image that Taben reads, or its header is broken") from error
+    @contextmanager
+    def _header(self, page: int, access: str = "random") -> Iterator[pyvips.Image]:
+        with self.open() as file:
+            source = pyvips.SourceCustom()
+            source.on_read(file.read)
+            source.on_seek(lambda offset, whence: file.seek(offset, whence) if whence or offset >= 0 else -1)
+            try:
+                # Without `fail_on`, the missing half of a file decodes as grey.
+                options = {"page": page} if page else {}
+                image = pyvips.Image.new_from_source(source, "", fail_on="error", access=access, **options)
+            except pyvips.Error as error:
+                raise TabenError(f"{self.name}: not an image that Taben reads, or its header is broken") from error
+            check_size(self.name, image.width, image.height)
+            yield image
 
-    def _decode_with_vips(self, page: int) -> Scan:
-        image = self._header(page)
-        self._check_size(image.width, image.height)
+    def _decode_with_vips(self, image: pyvips.Image, *, turned: bool) -> Scan:
         profile = image.get("icc-profile-data") if image.get_typeof("icc-profile-data") else None
         try:
             if image.interpretation in {"cmyk", "lab", "labs", "labq"}:
                 image, profile = image.colourspace("srgb"), None
             if image.format not in {"uchar", "ushort"} or image.bands > 4:
                 raise TabenError(f"{self.name}: has {image.bands} channels of {image.format}; save it as 8 or 16 bits")
-            turned = image.get_typeof("orientation") and image.get("orientation") >= 5
             resolution = (image.yres, image.xres) if turned else (image.xres, image.yres)
-            image = image.autorot()
-            pixels = image.numpy().reshape(image.height, image.width, image.bands)
+            image, dtype = image.autorot(), np.uint8 if image.format == "uchar" else np.uint16
+            region = pyvips.Region.new(image)
+            parts = (
+                np.frombuffer(region.fetch(0, band.y0, band.width, band.height), dtype).reshape(
+                    band.height, band.width, -1
+                )
+                for band in bands(Box(0, 0, image.width, image.height), "Opening")
+            )
+            pixels = assemble(parts, image.height)
         except pyvips.Error as error:
             raise self._broken() from error
-        if self.data.startswith(b"\x89PNG") and self.data.find(b"pHYs", 0, self.data.find(b"IDAT")) < 0:
+        if self._start.startswith(b"\x89PNG") and self._start.find(b"pHYs", 0, self._start.find(b"IDAT")) < 0:
             return Scan(pixels, None, profile)  # libvips would say 72 dpi.
         return Scan(pixels, _dpi(*resolution), profile)
 
     def _decode_with_opencv(self) -> Scan:
+        bmp = self._start.startswith(b"BM")
+        try:
+            header = (BmpImagePlugin.BmpImageFile if bmp else Jpeg2KImagePlugin.Jpeg2KImageFile)(
+                io.BytesIO(self._start)
+            )
+        except (OSError, SyntaxError, ValueError) as error:
+            raise self._broken() from error
+        check_size(self.name, *header.size)
+        data = b"".join(self.chunks("Opening"))
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
         try:
-            pixels = cv2.imdecode(np.frombuffer(self.data, np.uint8), cv2.IMREAD_UNCHANGED)
+            pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
         except cv2.error as error:
-            raise TabenError(f"{self.name}: over the limit of 1,073 megapixels for BMP and JPEG 2000") from error
+            raise TabenError(f"{self.name}: is too large to decode in this format; save it as TIFF") from error
         if pixels is None:
             raise self._broken()
         pixels = pixels[..., None] if pixels.ndim == 2 else pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]
-        per_metre = struct.unpack_from("<2i", self.data, 38) if self.data.startswith(b"BM") else (0, 0)
-        return Scan(pixels, _dpi(per_metre[0] / 1000, per_metre[1] / 1000))
-
-    def _pdf(self) -> pypdfium2.PdfDocument:
-        try:
-            return pypdfium2.PdfDocument(self.data)
-        except pypdfium2.PdfiumError as error:
-            raise TabenError(f"{self.name}: the PDF is broken, or locked with a password") from error
-
-    def _decode_pdf(self, number: int) -> Scan:
-        """The page as it is shown, at the resolution of its largest scan."""
-        with self._pdf() as document:
-            page = document[number]
-            scans = page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])
-            scale = DRAWN_PAGE_DPI / POINTS_PER_INCH
-            if scan := max(scans, key=lambda scan: np.prod(scan.get_px_size()), default=None):
-                left, bottom, right, top = scan.get_bounds()
-                scale = max(scan.get_px_size()) / max(right - left, top - bottom)
-            width, height = (round(length * scale) for length in page.get_size())
-            self._check_size(width, height)
-            # `page.render` rounds sizes up, which would resample the scan.
-            bitmap = pypdfium2.PdfBitmap.new_native(width, height, pypdfium2.raw.FPDFBitmap_BGR)
-            bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
-            pypdfium2.raw.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, 0)
-            pixels = bitmap.to_numpy()[..., ::-1]
-            grey = bool((pixels == pixels[..., :1]).all())
-            return Scan((pixels[..., :1] if grey else pixels).copy(), (scale * POINTS_PER_INCH,) * 2)
-
-    def _check_size(self, width: int, height: int) -> None:
-        if width * height > MOST_PIXELS:
-            raise TabenError(
-                f"{self.name}: {width:,} × {height:,} is over the limit of {MOST_PIXELS // 10**6:,} megapixels"
-            )
+        across, down = header.info.get("dpi", (0, 0))
+        profile = _bmp_profile(data) if bmp else _jp2_profile(self._start)
+        return Scan(pixels, _dpi(across / MM_PER_INCH, down / MM_PER_INCH), profile)
 
     def _checked_count(self, pages: int) -> int:
         if pages > MOST_PAGES:
@@ -154,42 +168,29 @@ class ScanFile:
         return TabenError(f"{self.name}: the image is broken or cut short")
 
 
+def images_in(folder: Path) -> list[Path]:
+    return [path for path in files_in(folder) if path.suffix.lower() in SUFFIXES]
+
+
 def _dpi(across: float, down: float) -> tuple[float, float] | None:
     """From pixels a millimetre. libvips says 1 where the file says nothing."""
     return (across * MM_PER_INCH, down * MM_PER_INCH) if min(across, down) > 1 else None
 
 
-def _is_reduction(page: pyvips.Image, before: pyvips.Image) -> bool:
+def _is_reduction(size: tuple[int, int], before: tuple[int, int]) -> bool:
     """A pyramid's levels and a scanner's preview are stored as pages: the same shape, and at most half the size."""
-    return bool(
-        2 * page.width <= before.width + 1 and abs(page.width * before.height / before.width - page.height) <= 1.5
-    )
+    return 2 * size[0] <= before[0] + 1 and abs(size[0] * before[1] / before[0] - size[1]) <= 1.5
 
 
-def images_in(folder: Path) -> list[Path]:
-    return [path for path in files_in(folder) if path.suffix.lower() in SUFFIXES]
+def _jp2_profile(start: bytes) -> bytes | None:
+    """From a colour box whose method is 2 or 3."""
+    box = re.search(rb"(....)colr[\x02\x03]..", start[: start.find(b"jp2c")], re.DOTALL)
+    return start[box.end() : box.start() + int.from_bytes(box[1])] if box else None
 
 
-def colours(pixels: Pixels) -> Pixels:
-    """A view without the alpha channel."""
-    return pixels[..., : 1 if pixels.shape[2] < 3 else 3]
-
-
-def read_mask(path: Path, scan: Scan) -> Mask:
-    """The damage marked for `scan`: what is white on black, or whatever is painted on a transparent layer."""
-    pixels = ScanFile.read(path).decode().pixels
-    (height, width, channels), wanted = pixels.shape, scan.pixels.shape
-    if (height, width) != wanted[:2]:
-        raise TabenError(f"{path}: the mask is {width} × {height}, but its image is {wanted[1]} × {wanted[0]}")
-    marks = colours(pixels).max(2)
-    if channels in {2, 4} and not (painted := pixels[..., -1] > 0).all():
-        black_and_white = painted.any() and not marks[painted].all() and marks[painted].any()
-        marks = marks * painted if black_and_white else pixels[..., -1]
-    levels = np.unique(marks)
-    if not levels[-1]:
-        raise TabenError(f"{path}: the mask is empty; paint the damage white")
-    # A few values are labels or colours, all of them damage. Many are the soft edge of a brush.
-    mask: Mask = marks > (0 if not levels[0] and len(levels) <= MOST_LABELS else levels[-1] // 2)
-    if mask.mean() > 0.6 and np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]]).mean() > 0.75:
-        raise TabenError(f"{path}: the mask covers nearly everything, as if inverted; paint the damage white on black")
-    return mask
+def _bmp_profile(data: bytes) -> bytes | None:
+    """From a version 5 header."""
+    if data[70:74] != b"DEBM" or data[14] < 124:
+        return None
+    offset, size = struct.unpack_from("<2I", data, 126)
+    return data[14 + offset :][:size]

@@ -29,7 +29,7 @@ class Box(NamedTuple):
 
     @classmethod
     def around(cls, mask: Mask) -> Self:
-        x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
+        x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
         return cls(x, y, x + width, y + height)
 
     @classmethod
@@ -124,3 +124,8 @@ def resize(plane: NDArray[Any], width: int, height: int) -> Plane:
 def framed(plane: NDArray[Any], box: Box, size: int) -> Plane:
     """The character in `box` as a (size, size) tile."""
     return resize(cut(plane, frame_around(box)), size, size)
+
+
+def grade(damage: Mask, box: Box) -> float:
+    """The share of the box that is damaged."""
+    return np.count_nonzero(damage[box.slices]) / box.area

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from taben.engine.imaging.decode import colours
 from taben.engine.imaging.geometry import Box, Mask, Pixels, Plane
+from taben.engine.imaging.large import taken
 from taben.engine.imaging.levels import Levels
+from taben.engine.imaging.scan import colours
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 SAMPLES_ACROSS = 96
@@ -27,7 +28,7 @@ def has_light_strokes(pixels: Pixels, damage: Mask, boxes: Sequence[Box]) -> boo
         near = box.grown(max(1, box.side // 50)) & Box.of(pixels)  # Any wider, and it may be mount.
         outside = np.ones((near.height, near.width), bool)
         outside[box.within(near).slices] = False
-        tones, sound, outside = grey(_sample(pixels, near)), ~_sample(damage, near), _sample(outside, Box.of(outside))
+        tones, sound, outside = grey(sample(pixels, near)), ~sample(damage, near), sample(outside, Box.of(outside))
         if sound.any() and (levels := Levels.of(tones[sound])).contrast:
             light = levels.normalise(tones) > 0.5
             shares += [light[part].mean() for part in (sound & outside, sound & ~outside) if part.any()]
@@ -37,10 +38,10 @@ def has_light_strokes(pixels: Pixels, damage: Mask, boxes: Sequence[Box]) -> boo
 def levels_about(pixels: Pixels, damage: Mask, box: Box, *, light_strokes: bool) -> Levels:
     """The levels of the character's own traces; where it has none, those of its neighbours, or else of the damage."""
     whole = Box.of(pixels)
-    own, near = (grey(_sample(pixels, part))[~_sample(damage, part)] for part in (box & whole, whole))
+    own, near = (grey(sample(pixels, part))[~sample(damage, part)] for part in (box & whole, whole))
     choices = [
         Levels.of(tones, light_strokes=light_strokes)
-        for tones in (own, near, grey(_sample(pixels, whole)))
+        for tones in (own, near, grey(sample(pixels, whole)))
         if tones.size
     ]
     # Otsu's method parts even bare ground, but into two tones that are nearly the same.
@@ -50,6 +51,6 @@ def levels_about(pixels: Pixels, damage: Mask, box: Box, *, light_strokes: bool)
     return next(levels for levels in choices if levels.contrast >= 0.3 * best)
 
 
-def _sample(image: Pixels, box: Box) -> Pixels:
+def sample(image: Pixels, box: Box) -> Pixels:
     stride = max(1, box.side // SAMPLES_ACROSS)
-    return image[box.slices][::stride, ::stride]
+    return taken(sparse := image[box.slices][::stride, ::stride], Box.of(sparse))

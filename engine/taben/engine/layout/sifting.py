@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from taben.engine.imaging.decode import colours
 from taben.engine.imaging.geometry import Box, Pixels, resize
+from taben.engine.imaging.scan import colours
+from taben.engine.imaging.tone import sample
 
 REDDER = 0.07
 """A seal's strokes are at least so much redder than the writing's, as a share of their light."""
@@ -22,8 +23,7 @@ def without_seals(pixels: Pixels, boxes: Sequence[Box], *, light_strokes: bool) 
         return list(boxes)
     redness = []
     for box in boxes:
-        stride = max(1, box.side // 64)
-        patch = resize(colours(pixels[box.slices])[::stride, ::stride], 24, 24).reshape(-1, 3).clip(1)
+        patch = resize(colours(sample(pixels, box)), 24, 24).reshape(-1, 3).clip(1)
         red, green, _ = strokes = patch[np.argsort(patch.sum(1) * (-1 if light_strokes else 1))[:80]].mean(0)
         redness.append((red - green) / strokes.sum())
     return [box for box, red in zip(boxes, redness, strict=True) if red < np.median(redness) + REDDER]

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from torch.nn import functional
 
 from taben.engine.errors import TabenError
-from taben.engine.imaging.decode import colours
 from taben.engine.imaging.geometry import Box, Pixels, Plane, cut, resize
+from taben.engine.imaging.large import shrunk, taken
+from taben.engine.imaging.scan import colours
 from taben.engine.imaging.tone import grey
 from taben.engine.layout.network import DEEPEST_CELL, USUAL, Layout
 from taben.engine.networks.device import Device
@@ -60,33 +61,34 @@ class Surveyor:
         """A sample of the characters, and whether strokes are light: at the scale and polarity that explain most."""
         level, scale = colours(pixels), 1.0
         tried: list[tuple[float, list[Find], bool]] = []
-        while max(level.shape[:2]) >= USUAL or not tried:
+        while (max(level.shape[:2]) >= USUAL and min(level.shape[:2]) > 1) or not tried:
             for light in (True, False):
                 finds, area = [], 0.0
                 for piece in _probes(Box.of(level)):
-                    boxes, scores, _ = self._look(grey(level[piece.slices]), light_strokes=light)
+                    boxes, scores, _ = self._look(grey(taken(level, piece)), light_strokes=light)
                     finds += _distinct((boxes + np.tile(piece[:2], 2)) / scale, scores, Box.of(pixels), LIKELY)
                     area += piece.area / scale**2
                 # One box may look like a character by chance, and cover the page; many will not.
                 merit = sum(find.score**4 * find.box.area for find in finds) / area * len(finds) / (len(finds) + 2)
                 tried.append((merit, finds, light))
-            level, scale = _shrunk(level, 0.5), scale / 2
+            level, scale = shrunk(level, 2), scale / 2
         return max(tried, key=lambda guess: guess[0])[1:]
 
     def survey(self, pixels: Pixels, side: float, *, light_strokes: bool) -> Survey:
         """Where most characters are about `side` pixels. Passes at several zooms vote."""
-        page, scale = Box.of(pixels), USUAL / side
+        page, factor = Box.of(pixels), min(max(1, int(side / USUAL / 2)), *pixels.shape[:2])
+        pixels, scale = shrunk(colours(pixels), factor), factor * USUAL / side
         passes = [self._sweep(pixels, scale * zoom, light_strokes=light_strokes) for zoom in ZOOMS]
         boxes, scores = np.concatenate([one[0] for one in passes]), np.concatenate([one[1] for one in passes])
         if (scores > LIKELY).sum() > len(ZOOMS) * MOST_CHARACTERS:
             raise TabenError(f"holds more than the limit of {MOST_CHARACTERS:,} characters; cut it into parts")
-        finds = _distinct(boxes, scores, page, FAINT, voters=len(ZOOMS))
+        finds = _distinct(factor * boxes, scores, page, FAINT, voters=len(ZOOMS))
         large, scores, _ = self._sweep(pixels, scale * TITLE_ZOOM, light_strokes=light_strokes)
-        for title in _distinct(large, scores, page, CERTAIN):
+        for title in _distinct(factor * large, scores, page, CERTAIN):
             under = [find for find in finds if (find.box & title.box).area > find.box.area / 2]
             if title.box.side > 1.8 * side and all(find.score < title.score for find in under):
                 finds = [find for find in finds if find not in under] + [title]
-        return Survey(finds, light_strokes, scale * ZOOMS[-1], passes[-1][2])
+        return Survey(finds, light_strokes, scale * ZOOMS[-1] / factor, passes[-1][2])
 
     def _sweep(self, pixels: Pixels, scale: float, *, light_strokes: bool) -> tuple[Plane, Plane, NDArray[np.uint8]]:
         """Boxes (n, 4) on the scan, their scores, and the damage at `scale`. Only a tile is ever held as floats."""
@@ -98,7 +100,7 @@ class Surveyor:
             source = (
                 Box(int(tile.x0 / scale), int(tile.y0 / scale), ceil(tile.x1 / scale), ceil(tile.y1 / scale)) & page
             )
-            tones = resize(grey(_shrunk(colours(pixels[source.slices]), min(scale, 1))), tile.width, tile.height)
+            tones = resize(grey(taken(pixels, source)), tile.width, tile.height)
             found, score, hurt = self._look(tones, light_strokes=light_strokes)
             damage[own.slices] = 255 * hurt[own.within(tile).slices]
             centres = ((found[:, :2] + found[:, 2:]) / 2 + tile[:2]).clip(0, np.subtract(damage.shape[::-1], 1))
@@ -135,11 +137,6 @@ def _probes(level: Box) -> Iterator[Box]:
         for n in level[2:]
     )
     return (Box(x0, y0, x1, y1) & level for (x0, x1), (y0, y1) in product(across, down))
-
-
-def _shrunk(pixels: Pixels, scale: float) -> Pixels:
-    size = [max(1, round(n * scale)) for n in pixels.shape[1::-1]]
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA).reshape(*size[::-1], -1)
 
 
 def _distinct(boxes: Plane, scores: Plane, page: Box, least: float, voters: int = 1) -> list[Find]:

@@ -45,11 +45,6 @@ def damage_mask(marks: Sequence[Mark], survey: Survey, page: Box) -> Mask:
     return mask
 
 
-def grade(damage: Mask, box: Box) -> float:
-    """The share of the box that is damaged."""
-    return np.count_nonzero(damage[box.slices]) / box.area
-
-
 def _damage_of(mark: Mark, region: Box, survey: Survey) -> Plane:
     """Over `region`, at working size."""
     chance = survey.damage_in(region, WORKING_SIDE, WORKING_SIDE)

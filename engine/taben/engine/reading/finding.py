@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from taben.engine.encoders.recogniser import Recogniser
-from taben.engine.imaging.geometry import Box, Mask, Pixels, resize
+from taben.engine.imaging.geometry import Box, Mask, Pixels, grade, resize
 from taben.engine.imaging.levels import Levels
-from taben.engine.imaging.tone import grey
+from taben.engine.imaging.tone import grey, sample
 from taben.engine.layout.columns import Filling, Place, in_columns, with_gaps
 from taben.engine.layout.sifting import without_seals, without_strays
 from taben.engine.layout.survey import CERTAIN, LIKELY, Survey, Surveyor
-from taben.engine.reading.damage import grade
 from taben.engine.restoring.framing import framings
 from taben.engine.restoring.values import LARGEST_CHARACTER, SMALLEST_CHARACTER
 
@@ -32,8 +31,8 @@ def find(pixels: Pixels, damage: Mask, surveyor: Surveyor, recogniser: Recognise
     finds, light = surveyor.probe(pixels)
     if not (boxes := [find.box for find in finds]):
         return None
-    sample = framings(pixels, damage, boxes[:: ceil(len(boxes) / SAMPLED)], light_strokes=light)
-    likeness = np.median([recogniser.likeness(sight) for sight in recogniser.see(sample)])
+    some = framings(pixels, damage, boxes[:: ceil(len(boxes) / SAMPLED)], light_strokes=light)
+    likeness = np.median([recogniser.likeness(sight) for sight in recogniser.see(some)])
     if likeness + np.mean([find.score for find in finds]) < WRITING:
         return None
     survey = surveyor.survey(pixels, usual_side(boxes), light_strokes=light)
@@ -57,7 +56,7 @@ def _columns(survey: Survey, pixels: Pixels, damage: Mask) -> list[list[Place]]:
 
     def bare(box: Box) -> float:
         """The share of the box that is as light as the strokes about it."""
-        near, own = (resize(grey(pixels[(part & page).slices]), 64, 64) for part in (box.grown(2 * box.side), box))
+        near, own = (resize(grey(sample(pixels, part & page)), 64, 64) for part in (box.grown(2 * box.side), box))
         return float(np.mean(Levels.of(near, light_strokes=light).normalise(own) > 0.6))
 
     def covered(cell: Box) -> float:

@@ -10,19 +10,19 @@ import torch
 
 from taben.engine.encoders.recogniser import Recogniser, Sight
 from taben.engine.errors import TabenError
-from taben.engine.imaging.geometry import Box, Mask, Pixels, Plane
+from taben.engine.imaging.geometry import Box, Mask, Pixels, Plane, grade
 from taben.engine.imaging.tone import has_light_strokes
 from taben.engine.language.context import Context
 from taben.engine.layout.columns import Filling
 from taben.engine.layout.survey import Surveyor
 from taben.engine.networks.device import choose_device
 from taben.engine.networks.weights import load_weights
-from taben.engine.reading.damage import Mark, damage_mask, grade, looks_hurt
+from taben.engine.reading.damage import Mark, damage_mask, looks_hurt
 from taben.engine.reading.finding import find, usual_side
 from taben.engine.reading.values import Transcript
 from taben.engine.reading.weighing import Traces, Verdict, Weigher
 from taben.engine.restoring.framing import framings
-from taben.engine.restoring.values import SURE, Character, Guess, Settings, State
+from taben.engine.restoring.values import NEARLY_LOST, SURE, Character, Guess, Settings, State
 from taben.engine.text.parallels import Consult
 from taben.engine.text.readings import Readings
 from taben.resources import shipped_weights
@@ -30,7 +30,6 @@ from taben.resources import shipped_weights
 MODELS = ("layout", "encoders", "language")
 PASSAGE = 600
 """Characters are weighed so many at a time, which bounds the memory."""
-NEARLY_LOST = 0.75
 CERTAIN_READING = 0.9
 
 
@@ -85,8 +84,9 @@ class Reader:
         passages = batched(traces, ceil(len(traces) / ceil(len(traces) / PASSAGE)), strict=False)
         verdicts = [verdict for passage in passages for verdict in self._weigher.weigh(passage, consult)]
         read = map(_judged, characters, verdicts, hurt, grades, strict=True)
-        blanks = [place.box for place in places if place.filling is Filling.BLANK]
-        return Transcript([[next(read) for _ in line] for line in lines], blanks, damage, light)
+        blanks = given.blanks if given else [place.box for place in places if place.filling is Filling.BLANK]
+        unmatched = bool(consult) and not any(verdict.parallel for verdict in verdicts)
+        return Transcript([[next(read) for _ in line] for line in lines], blanks, damage, light, unmatched)
 
 
 def _evidence(sight: Sight, lost: float) -> Plane:
@@ -96,7 +96,7 @@ def _evidence(sight: Sight, lost: float) -> Plane:
 
 def _judged(character: Character, verdict: Verdict, damaged: bool, lost: float) -> Character:
     if character.reading:
-        return replace(character, damaged=damaged)
+        return replace(character, damaged=damaged, guess=None)
     probability = verdict.ranked[0][1]
     if probability < SURE:
         state = State.LOST if lost > NEARLY_LOST else State.ILLEGIBLE

@@ -14,12 +14,14 @@ class Transcript:
     """Places in the grid that were left empty on purpose."""
     damage: Mask
     light_strokes: bool | None = None
+    unmatched: bool = False
+    """Texts were consulted, and none is a parallel."""
 
     @classmethod
-    def given(cls, lines: list[list[Character]], damage: Mask) -> Transcript:
+    def given(cls, lines: list[list[Character]], blanks: list[Box], damage: Mask) -> Transcript:
         """Where the user has left nothing to be worked out."""
         marked = [[replace(c, damaged=c.damaged or bool(damage[c.box.slices].any())) for c in line] for line in lines]
-        return cls(marked, [], damage)
+        return cls(marked, blanks, damage)
 
     @property
     def characters(self) -> dict[int, Character]:

@@ -1,12 +1,13 @@
 """A crop as a network should see it: on the common scale of tone, in a box that fits."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from math import ceil
 from typing import NamedTuple
 
 from taben.engine.imaging.geometry import Box, Mask, Pixels, Plane, frame_around, framed, resize, without_pits
 from taben.engine.imaging.levels import Levels
 from taben.engine.imaging.tone import grey, levels_about
+from taben.engine.progress import advance
 from taben.engine.restoring.values import Crop
 
 SURVEY = 100
@@ -57,9 +58,10 @@ class Framing(NamedTuple):
 
 
 def framings(
-    pixels: Pixels, damage: Mask, boxes: Iterable[Box], *, light_strokes: bool, drawn: bool = False
+    pixels: Pixels, damage: Mask, boxes: Sequence[Box], *, light_strokes: bool, drawn: bool = False
 ) -> Iterator[Framing]:
     """One at a time, so that the crops are never all held. A `drawn` box is tightened if its damage is known."""
-    for box in boxes:
+    for number, box in enumerate(boxes):
+        advance("Reading", number / len(boxes))
         crop = Crop.about(pixels, damage, box)
         yield Framing.of(crop, light_strokes=light_strokes, tighten=drawn and bool(crop.damage.any()))

@@ -1,7 +1,7 @@
 """The plain values that cross between the window, the worker and the store."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, Protocol
@@ -9,10 +9,13 @@ from typing import Any, Protocol
 from taben.engine.errors import TabenError
 from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.geometry import Box, Mask, Pixels, Plane
+from taben.engine.imaging.large import taken
 
 SMALLEST_CHARACTER, LARGEST_CHARACTER = 8, 8000
 SURE = 0.5
 """A guess is drawn only if it is likelier than all others together."""
+NEARLY_LOST = 0.75
+"""With more of its box damaged than this, a character's traces say nothing."""
 CONTEXT = 0.6
 """How far from its box a character's crop goes, for ink and paper to copy."""
 
@@ -27,6 +30,7 @@ class State(StrEnum):
     """Lost, and read from other evidence."""
     ILLEGIBLE = "illegible"
     LOST = "lost"
+    BLANK = "blank"
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,11 @@ class Character:
     damaged: bool = False
     """Known to be damaged, mask or no mask, and so no pattern for others."""
     guess: Guess | None = None
+    line: int | None = None
+    """Its column, from 0, where that was read or given. Otherwise its box tells."""
+    state: State | None = None
+    """Where the user has said what it is."""
+    note: str | None = None
 
     def taken_for(self, least: float = SURE) -> str | None:
         """The user's reading, or else a guess that is at least so likely."""
@@ -58,7 +67,7 @@ class Character:
 
 def numbered(lines: Sequence[Sequence[Character]]) -> dict[int, Character]:
     """From 0, in reading order."""
-    return dict(enumerate(character for line in lines for character in line))
+    return dict(enumerate(replace(c, line=number) for number, line in enumerate(lines) for c in line))
 
 
 def checked_box(box: Box, page: Box) -> Box:
@@ -98,7 +107,7 @@ class Crop:
     @classmethod
     def about(cls, pixels: Pixels, damage: Mask, box: Box, also: Box | None = None) -> Crop:
         region = (box | (also or box)).grown(round(CONTEXT * box.side)) & Box.of(pixels)
-        return cls(region, pixels[region.slices].copy(), damage[region.slices].copy(), box.within(region))
+        return cls(region, taken(pixels, region), damage[region.slices].copy(), box.within(region))
 
     @property
     def box_on_page(self) -> Box:

@@ -1,5 +1,6 @@
 """Glyphs from font files."""
 
+from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -22,13 +23,18 @@ class Font:
         except OSError as error:
             raise TabenError(f"{path}: not a readable font ({error.strerror or error})") from error
         self.name = path.stem
+        self._draw = lru_cache(1)(self._rendered)
         self._missing = self._draw(NEVER_A_CHARACTER)
+
+    def has(self, char: str) -> bool:
+        drawn = self._draw(char)
+        return bool((drawn > 0.5).any()) and not np.array_equal(drawn, self._missing)
 
     def glyph(self, reading: str) -> Plane | None:
         """The glyph cut tight, strokes at 1. None if the font has none, or a blank one, as brush fonts may."""
-        drawn = self._draw(reading[0])
-        if reading[0] in LAYOUTS or not (drawn > 0.5).any() or np.array_equal(drawn, self._missing):
+        if reading[0] in LAYOUTS or not self.has(reading[0]):
             return None
+        drawn = self._draw(reading[0])
         return drawn[Box.around(drawn > 0.25).slices]
 
     def tile(self, reading: str, size: int) -> Plane | None:
@@ -36,7 +42,7 @@ class Font:
         glyph = self.glyph(reading)
         return None if glyph is None else framed(glyph, Box.of(glyph), size)
 
-    def _draw(self, char: str) -> Plane:
+    def _rendered(self, char: str) -> Plane:
         x0, y0, x1, y1 = self._face.getbbox(char)
         canvas = Image.new("L", (int(x1 - x0) + 1, int(y1 - y0) + 1))
         ImageDraw.Draw(canvas).text((-x0, -y0), char, 255, self._face)

@@ -18,6 +18,7 @@ from taben.engine.text.parallels import Consult, Parallel, parallel_of
 from taben.engine.text.variants import fold
 from taben.projects.corpus.index import Index
 from taben.projects.corpus.search import search
+from taben.projects.imports.transcriptions import read_known_text
 
 SHORTEST_QUERY = 5
 """Fewer characters than this stand in many books by chance."""
@@ -40,10 +41,7 @@ def consulting(
     with ExitStack() as stack:
         sources: list[Consult] = []
         if text:
-            book = read_book([text], encoding)
-            if sum(len(page) for _, page in book.pages) > LONGEST_TEXT:
-                raise TabenError(f"{text}: over the limit of {LONGEST_TEXT:,} characters; give it as a --corpus")
-            sources.append(partial(_in_text, book))
+            sources.append(_known(read_known_text(text, encoding)))
         files = [path for path in corpora if path.suffix == INDEX_SUFFIX and path.is_file()]
         indexes = [stack.enter_context(Index.open(path)) for path in files]
         if books := [found for path in corpora if path not in files for found in book_files(path)]:
@@ -55,6 +53,17 @@ def consulting(
                 index.add(replace(book, key=f"{book.key}-{number}") if taken else book)
         sources += [partial(_in_corpus, index) for index in indexes]
         yield partial(_in_first, sources) if sources else None
+
+
+def with_text(book: Book, others: Consult | None) -> Consult:
+    """For a page that has a transcription of its own."""
+    return partial(_in_first, [_known(book), *([others] if others else [])])
+
+
+def _known(book: Book) -> Consult:
+    if sum(len(page) for _, page in book.pages) > LONGEST_TEXT:
+        raise TabenError(f"{book.title}: over the limit of {LONGEST_TEXT:,} characters; give it as a --corpus")
+    return partial(_in_text, book)
 
 
 def _in_first(sources: list[Consult], query: str) -> list[Parallel]:

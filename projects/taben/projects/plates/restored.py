@@ -1,6 +1,6 @@
 """A rubbing with its restorations: unmarked to work on, or marked to show."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,46 +8,67 @@ import cv2
 import numpy as np
 
 from taben.engine.imaging.composite import Patch
-from taben.engine.imaging.decode import Scan, colours
-from taben.engine.imaging.encode import write_mask, write_png
-from taben.engine.imaging.geometry import Box, Mask, cut
+from taben.engine.imaging.encode import write_image, write_mask
+from taben.engine.imaging.geometry import Box, Mask, Pixels
+from taben.engine.imaging.large import assemble, bands, taken
+from taben.engine.imaging.scan import Scan, colours
 from taben.engine.imaging.tone import grey
 
 HATCHES_ACROSS = 22
 """Lines of hatching across a typical patch."""
 
 
-def restored(scan: Scan, patches: Iterable[Patch]) -> tuple[Scan, Mask]:
-    """A copy with the patches laid on in order, and the mask of what they cover."""
-    pixels, changed = scan.pixels.copy(), np.zeros(scan.pixels.shape[:2], bool)
+def patched(pixels: Pixels, patches: Sequence[Patch], box: Box) -> Pixels:
+    """A copy of `box` with the patches laid on in order."""
+    part = taken(pixels, box)
     for patch in patches:
-        patch.paste(pixels)
-        changed[patch.box.slices] |= patch.area
-    return replace(scan, pixels=pixels), changed
+        patch.moved(-box.x0, -box.y0).paste(part)
+    return part
+
+
+def restored(scan: Scan, patches: Sequence[Patch]) -> Scan:
+    parts = (patched(scan.pixels, patches, band) for band in bands(Box.of(scan.pixels), "Composing"))
+    return replace(scan, pixels=assemble(parts, len(scan.pixels)))
+
+
+def covered(patches: Sequence[Patch], box: Box) -> Mask:
+    mask = np.zeros((box.height, box.width), bool)
+    for patch in patches:
+        if not (shared := patch.box & box).empty:
+            mask[shared.within(box).slices] |= patch.area[shared.within(patch.box).slices]
+    return mask
 
 
 def write_unmarked(path: Path, mask_path: Path, scan: Scan, patches: Sequence[Patch]) -> None:
-    image, changed = restored(scan, patches)
-    write_mask(mask_path, changed)
-    write_png(path, image, generated=bool(patches), signed=True)
+    image = restored(scan, patches)
+    write_mask(mask_path, covered(patches, Box.of(scan.pixels)))
+    write_image(path, image, generated=bool(patches), signed=True)
 
 
-def write_marked(path: Path, scan: Scan, patches: Sequence[Patch]) -> None:
-    """Supplied strokes are hatched and the removed damage is outlined in dots, both legible in greyscale."""
-    image, changed = restored(scan, patches)
+def marked(patches: Sequence[Patch]) -> list[Patch]:
+    """Supplied strokes are hatched and the removed damage is outlined in dashes, both legible in greyscale."""
     pitch = max(3, round(np.median([patch.box.side for patch in patches] or [0]) / HATCHES_ACROSS))
-    line, peak = max(1, pitch // 3), np.iinfo(scan.pixels.dtype).max
+    line, done = max(1, pitch // 3), []
     for patch in patches:
-        pixels = image.pixels[patch.box.slices]
         y, x = np.ogrid[patch.box.slices]
-        inner = cv2.erode(cut(changed, patch.box.grown(line)).astype(np.uint8), np.ones((2 * line + 1,) * 2, np.uint8))
-        rim = (
-            patch.area
-            & (inner[Box.of(patch.area).moved(line, line).slices] == 0)
-            & ((x // pitch + y // pitch) % 2 == 0)
+        inner = cv2.erode(
+            covered(patches, patch.box.grown(line)).view(np.uint8), np.ones((2 * line + 1,) * 2, np.uint8)
         )
-        marks = rim | (patch.strokes & ((x + y) % pitch < line))
-        tones = grey(patch.pixels)
+        rim = patch.area & (inner[line:-line, line:-line] == 0) & ((x // pitch + y // pitch) % 2 == 0)
+        marks, pixels, tones = rim | (patch.strokes & ((x + y) % pitch < line)), patch.pixels.copy(), grey(patch.pixels)
         # Each mark takes the tone opposite to what lies under it, so it shows on any ink.
-        colours(pixels)[marks] = np.where(tones[marks] > (tones.min() + tones.max()) / 2, 0, peak)[:, None]
-    write_png(path, image, generated=bool(patches))
+        light = tones[marks] > (tones.min() + tones.max()) / 2
+        colours(pixels)[marks] = np.where(light, 0, np.iinfo(pixels.dtype).max)[:, None]
+        done.append(replace(patch, pixels=pixels))
+    return done
+
+
+def side_by_side(scan: Scan, patches: Sequence[Patch]) -> Scan:
+    """Before on the left, and after on the right."""
+    page, peak = Box.of(scan.pixels), np.iinfo(scan.pixels.dtype).max
+
+    def pair(band: Box) -> Pixels:
+        gap = np.full((band.height, max(2, page.width // 40), scan.pixels.shape[2]), peak, scan.pixels.dtype)
+        return np.hstack([taken(scan.pixels, band), gap, patched(scan.pixels, patches, band)])
+
+    return replace(scan, pixels=assemble(map(pair, bands(page, "Composing")), page.height))

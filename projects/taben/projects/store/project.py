@@ -1,11 +1,12 @@
 """A project: an append-only tree of steps with a head. Undo, history, autosave and provenance are that one thing."""
 
 import getpass
-import hashlib
 import io
-from collections.abc import Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +15,15 @@ from sqlalchemy import CTE, Connection, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from taben.engine.errors import TabenError
-from taben.engine.files import read_bytes
 from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.decode import ScanFile
 from taben.engine.imaging.geometry import Box
 from taben.engine.restoring.values import Candidate
-from taben.projects.store import schema
+from taben.projects.store import schema, sources
 from taben.projects.store.database import Database
 from taben.projects.store.steps import Kind, Step
 
 SUFFIX = ".taben"
-CHUNK = 16 << 20
-"""A scan can pass SQLite's limit for one blob, and one long transaction would lock readers out."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +32,8 @@ class Rubbing:
     name: str
     sha256: str
     page: int
+    about: dict[str, str] = field(default_factory=dict)
+    """What the archive says of it, under its own labels and `title`."""
 
 
 class Project:
@@ -44,9 +44,14 @@ class Project:
 
     def rubbings(self) -> list[Rubbing]:
         line, steps = self._line(), schema.steps.c
-        query = select(steps.id, steps.detail).join(line, line.c.id == steps.id).where(steps.kind == Kind.ADD_RUBBING)
+        query = (
+            select(steps.id, steps.detail, steps.data)
+            .join(line, line.c.id == steps.id)
+            .where(steps.kind == Kind.ADD_RUBBING)
+        )
         with self._database.transaction() as connection:
-            return [Rubbing(row.id, **row.detail) for row in connection.execute(query.order_by(steps.id))]
+            rows = connection.execute(query.order_by(steps.id))
+            return [Rubbing(row.id, **row.detail, about=json.loads(row.data or "{}")) for row in rows]
 
     def steps(self, rubbing: int) -> list[Step]:
         """Those in force, oldest first."""
@@ -63,49 +68,22 @@ class Project:
 
     def add_source(self, file: ScanFile) -> str:
         """Keep the file byte for byte, once however often it is added. Returns its SHA-256."""
-        sha256, data = file.sha256, memoryview(file.data)
-        with self._database.transaction() as connection:
-            if connection.scalar(select(schema.sources.c.sha256).where(schema.sources.c.sha256 == sha256)):
-                return sha256
-        for number, start in enumerate(range(0, len(data), CHUNK)):
-            with self._database.transaction(write=True) as connection:
-                row = {"sha256": sha256, "number": number, "data": data[start : start + CHUNK]}
-                connection.execute(insert(schema.chunks).on_conflict_do_nothing(), row)
-                if start + CHUNK >= len(data):
-                    connection.execute(
-                        insert(schema.sources).on_conflict_do_nothing(), {"sha256": sha256, "size": len(data)}
-                    )
-        return sha256
+        sources.add(self._database, file)
+        return file.sha256
 
     def source(self, rubbing: Rubbing) -> ScanFile:
-        query = (
-            select(schema.chunks.c.data)
-            .where(schema.chunks.c.sha256 == rubbing.sha256)
-            .order_by(schema.chunks.c.number)
-        )
-        with self._database.transaction() as connection:
-            data = b"".join(connection.scalars(query))
-        if hashlib.sha256(data).hexdigest() != rubbing.sha256:
+        file = ScanFile(rubbing.name, partial(sources.open_stored, self._database, rubbing.sha256))
+        if file.sha256 != rubbing.sha256:
             raise TabenError(f"{self.path}: the stored scan of {rubbing.name} is damaged; its hash does not match")
-        return ScanFile(rubbing.name, data)
+        return file
 
     def holds(self, path: Path) -> bool:
         """Whether `path` is this project, or one of the scans that were put in it."""
-        if not path.is_file():
-            return False
-        with self._database.transaction() as connection:
-            alike = set(
-                connection.scalars(select(schema.sources.c.sha256).where(schema.sources.c.size == path.stat().st_size))
-            )
-        return path.samefile(self.path) or (bool(alike) and hashlib.sha256(read_bytes(path)).hexdigest() in alike)
+        return path.is_file() and (path.samefile(self.path) or sources.holds(self._database, path))
 
-    def add_rubbing(self, name: str, sha256: str, page: int) -> Rubbing:
-        return Rubbing(
-            self.record(None, Step(Kind.ADD_RUBBING, {"name": name, "sha256": sha256, "page": page})),
-            name,
-            sha256,
-            page,
-        )
+    def add_rubbing(self, name: str, sha256: str, page: int, about: Mapping[str, str] | None = None) -> Rubbing:
+        detail, data = {"name": name, "sha256": sha256, "page": page}, json.dumps(about).encode() if about else None
+        return Rubbing(self.record(None, Step(Kind.ADD_RUBBING, detail, data)), name, sha256, page, dict(about or {}))
 
     def record(self, rubbing: int | None, *steps: Step) -> int:
         """Commit the steps, all or none, and make the last the head."""
@@ -136,6 +114,13 @@ class Project:
     def count_candidates(self, rubbing: int) -> int:
         with self._database.transaction() as connection:
             return connection.scalar(select(func.count()).where(schema.candidates.c.rubbing == rubbing)) or 0
+
+    def proposals(self, rubbing: int, character: int) -> list[int]:
+        """The numbers of all the candidates for a character, accepted or not, oldest first."""
+        stored = schema.candidates.c
+        query = select(stored.id).where(stored.rubbing == rubbing, stored.detail["character"].as_integer() == character)
+        with self._database.transaction() as connection:
+            return list(connection.scalars(query.order_by(stored.id)))
 
     def candidates(self, numbers: Sequence[int]) -> dict[int, Candidate]:
         with self._database.transaction() as connection:

@@ -9,8 +9,12 @@ from typing import Any
 import numpy as np
 
 from taben.engine.imaging.geometry import Box, Mask
+from taben.engine.imaging.large import bands
+from taben.engine.reading.values import Transcript
 from taben.engine.restoring.values import Character, Guess
 from taben.engine.restoring.values import State as CharacterState
+
+OPTIONAL = ("guess", "line", "state", "note")
 
 
 class Kind(StrEnum):
@@ -33,16 +37,19 @@ class Step:
 def set_characters(characters: Mapping[int, Character]) -> Step:
     listed = [
         {"key": key, "box": list(c.box), "reading": c.reading, "damaged": c.damaged}
-        | ({"guess": asdict(c.guess)} if c.guess else {})
+        | {name: value for name, value in asdict(c).items() if name in OPTIONAL and value is not None}
         for key, c in characters.items()
     ]
     return Step(Kind.SET_CHARACTERS, {"characters": listed})
 
 
-def transcribe(characters: Mapping[int, Character], damage: Mask) -> list[Step]:
-    """What reading a page found."""
-    painted = Box.around(damage)
-    return [set_characters(characters), *([] if painted.empty else [paint(painted, damage[painted.slices])])]
+def transcribe(transcript: Transcript, characters: Mapping[int, Character] | None = None) -> list[Step]:
+    """What reading a page found, or only `characters` of it."""
+    found = set_characters(characters or transcript.characters)
+    found.detail["blanks"] = [list(box) for box in transcript.blanks]
+    painted = Box.around(transcript.damage)
+    painted = Box(0, painted.y0, transcript.damage.shape[1], painted.y1)  # Whole rows pack without a copy.
+    return [found, *([] if painted.empty else [paint(painted, transcript.damage[painted.slices])])]
 
 
 def remove_character(key: int) -> Step:
@@ -67,7 +74,9 @@ def _character(entry: dict[str, Any]) -> Character:
     if guess := entry.get("guess"):
         ranked = tuple((reading, probability) for reading, probability in guess["ranked"])
         guess = Guess(ranked, CharacterState(guess["state"]), guess["grade"], guess["source"])
-    return Character(Box(*entry["box"]), entry["reading"], entry["damaged"], guess)
+    state = CharacterState(entry["state"]) if "state" in entry else None
+    box = Box(*entry["box"])
+    return Character(box, entry["reading"], entry["damaged"], guess, entry.get("line"), state, entry.get("note"))
 
 
 @dataclass
@@ -76,6 +85,7 @@ class State:
     characters: dict[int, Character] = field(default_factory=dict)
     accepted: dict[int, int | None] = field(default_factory=dict)
     """Each candidate in force and its character, oldest first."""
+    blanks: list[Box] = field(default_factory=list)
 
     @classmethod
     def after(cls, steps: Iterable[Step], height: int, width: int) -> State:
@@ -89,15 +99,17 @@ class State:
             case Kind.SET_CHARACTERS:
                 for entry in step.detail["characters"]:
                     self.characters[entry["key"]] = _character(entry)
+                self.blanks = [Box(*box) for box in step.detail.get("blanks", self.blanks)]
             case Kind.REMOVE_CHARACTER:
                 del self.characters[step.detail["key"]]
                 self._withdraw(step.detail["key"])
             case Kind.PAINT | Kind.ERASE:
                 box = Box(*step.detail["box"])
-                bits = np.unpackbits(
-                    np.frombuffer(zlib.decompress(step.data or b""), np.uint8), count=box.width * box.height
-                )
-                self.damage[box.slices][bits.view(bool).reshape(box.height, box.width)] = step.kind == Kind.PAINT
+                packed = np.frombuffer(zlib.decompress(step.data or b""), np.uint8)
+                for band in () if box.empty else bands(box, "Opening"):
+                    start, skipped = divmod((band.y0 - box.y0) * box.width, 8)
+                    bits = np.unpackbits(packed[start:], count=skipped + band.area)[skipped:].view(bool)
+                    self.damage[band.slices][bits.reshape(band.height, -1)] = step.kind == Kind.PAINT
             case Kind.ACCEPT:
                 for entry in step.detail["candidates"]:
                     self._withdraw(entry["character"])

@@ -1,0 +1,127 @@
+"""Plates and editions from a desk. The dialog and `taben export` both come here."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from taben.app.workbench.desk import Desk
+from taben.engine.errors import TabenError
+from taben.engine.files import safe_name, write_atomically
+from taben.engine.imaging.encode import write_image, write_mask
+from taben.engine.imaging.scan import MM_PER_INCH, Scan
+from taben.projects.choices import OWN_SUFFIXES, Choices, Format, Product
+from taben.projects.editions import signs
+from taben.projects.editions.epidoc import epidoc
+from taben.projects.editions.methods import methods
+from taben.projects.editions.office import spreadsheet, word_document
+from taben.projects.editions.page_xml import page_xml
+from taben.projects.editions.record import Record, record_of
+from taben.projects.plates.clean import Redraw, clean_plate, outlines
+from taben.projects.plates.disputed import disputed
+from taben.projects.plates.finishing import Picture, finished, printed_dpi, reduced, true_dpi
+from taben.projects.plates.pdf import write_pdf
+from taben.projects.plates.restored import covered, marked, restored, side_by_side
+
+PREVIEW_SIDE = 900
+REDRAWN = "模型重繪，非原拓 Redrawn by a model; not the rubbing"
+BEFORE_AND_AFTER = "左：原拓　右：修復 Left: the rubbing. Right: restored."
+
+
+def export_paths(path: Path, choices: Choices) -> list[Path]:
+    """An unmarked image always has its mask beside it."""
+    return [path, path.with_name(f"{path.stem}-mask.png")] if choices.product is Product.UNMARKED else [path]
+
+
+def suggested_name(desk: Desk, choices: Choices) -> str:
+    return f"{safe_name(desk.rubbing.name)}-{choices.product}{choices.suffix}"
+
+
+class Exporter:
+    """Holds what has been accepted on the desk, which must not change while this is in use."""
+
+    def __init__(self, desk: Desk, redraw: Redraw) -> None:
+        self._desk, self._redraw = desk, redraw
+        self._kept: tuple[Product, Picture] | None = None
+
+    def preview(self, choices: Choices) -> Scan | str:
+        match choices.product:
+            case Product.UNMARKED:
+                return reduced(self._picture(choices), PREVIEW_SIDE).scan
+            case Product.DOCX | Product.SPREADSHEET:
+                return self.preview(replace(choices, product=Product.TEXT))
+            case product if product is Product.OUTLINES or product not in OWN_SUFFIXES:
+                return finished(
+                    reduced(self._picture(choices), PREVIEW_SIDE), self._record(choices).title, choices.width
+                )
+        return self._document(choices).decode()
+
+    def write(self, path: Path, choices: Choices) -> list[Path]:
+        desk, paths = self._desk, export_paths(path, choices)
+        if held := next((path for path in paths if desk.project.holds(path)), None):
+            raise TabenError(f"{held}: is a source of this project, and is never overwritten; choose another name")
+        if choices.product in OWN_SUFFIXES:
+            write_atomically(path, self._document(choices))
+            return paths
+        picture, title = self._picture(choices), self._record(choices).title
+        if choices.product is not Product.UNMARKED:
+            plate = finished(picture, title, choices.width)
+        else:
+            write_mask(paths[1], covered(desk.patches, desk.bounds))
+            sized = choices.width or choices.dpi or choices.format is Format.PDF
+            plate = replace(picture.scan, dpi=printed_dpi(picture.scan, choices.width) if sized else desk.scan.dpi)
+        if choices.format is Format.PDF:
+            write_pdf(path, plate, title, generated=picture.generated, rows=picture.rows)
+        else:
+            write_image(path, plate, generated=picture.generated)
+        return paths
+
+    def _record(self, choices: Choices) -> Record:
+        return record_of(self._desk.rubbing, self._desk.state, self._desk.restored, choices.title)
+
+    def _written(self, choices: Choices) -> Record:
+        if not (record := self._record(choices)).lines:
+            raise TabenError(f"{record.name}: has no characters yet; read the page first")
+        return record
+
+    def _document(self, choices: Choices) -> bytes:
+        record, style = self._written(choices), signs.STYLES[choices.style]
+        match choices.product:
+            case Product.TEXT:
+                return signs.chinese(record, style, run_on=choices.run_on).encode()
+            case Product.DOCX:
+                return word_document(record, style, run_on=choices.run_on)
+            case Product.LEIDEN:
+                return signs.leiden(record).encode()
+            case Product.METHODS:
+                return methods(record).encode()
+            case Product.OUTLINES:
+                across, down = printed_dpi(replace(self._desk.scan, dpi=self._dpi(choices)), choices.width)
+                size = record.page.width * MM_PER_INCH / across, record.page.height * MM_PER_INCH / down
+                return outlines(self._desk.page(), self._redraw, f"{record.title}: {REDRAWN}", size)
+        return {Product.EPIDOC: epidoc, Product.PAGE: page_xml, Product.SPREADSHEET: spreadsheet}[choices.product](
+            record
+        )
+
+    def _dpi(self, choices: Choices) -> tuple[float, float] | None:
+        return (choices.dpi, choices.dpi) if choices.dpi else true_dpi(self._desk.scan)
+
+    def _picture(self, choices: Choices) -> Picture:
+        """The last one is kept, so that a new caption or width needs no new picture."""
+        if not self._kept or self._kept[0] != choices.product:
+            self._kept = None
+            self._kept = choices.product, self._composed(choices)
+        picture = self._kept[1]
+        return picture if picture.rows else replace(picture, scan=replace(picture.scan, dpi=self._dpi(choices)))
+
+    def _composed(self, choices: Choices) -> Picture:
+        scan, patches, drawn = self._desk.scan, self._desk.patches, bool(self._desk.patches)
+        match choices.product:
+            case Product.MARKED:
+                return Picture(restored(scan, marked(patches)), drawn, drawn)
+            case Product.COMPARISON:
+                return Picture(side_by_side(scan, marked(patches)), drawn, drawn, BEFORE_AND_AFTER)
+            case Product.UNMARKED:
+                return Picture(restored(scan, patches), drawn)
+            case Product.DISPUTED:
+                return disputed(scan, self._written(choices), self._desk.candidates_of)
+        self._written(choices)
+        return Picture(clean_plate(scan, self._desk.page(), self._redraw), True, remark=REDRAWN)

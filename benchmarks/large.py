@@ -1,0 +1,45 @@
+"""Time and memory on a 600-megapixel 16-bit TIFF: python benchmarks/large.py FOLDER [rgb]
+
+The scan is the sample, repeated and enlarged, with new grain. FOLDER needs 10 GB free, or 25 GB with `rgb`.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pyvips
+
+from taben import resources
+
+ACROSS, DOWN, PIXELS = 5, 5, 600e6
+
+
+def make(path: Path, *, colour: bool) -> None:
+    page = pyvips.Image.new_from_file(str(resources.SAMPLE)).replicate(ACROSS, DOWN)
+    page = (page if colour else page[1]).resize((PIXELS / page.width / page.height) ** 0.5, kernel="linear")
+    grain = pyvips.Image.gaussnoise(2003, 1999, mean=0, sigma=600).copy_memory().replicate(20, 20)
+    deep = (page * 250 + grain.crop(0, 0, page.width, page.height)).cast("ushort")
+    deep.copy(interpretation="rgb16" if colour else "grey16", xres=600 / 25.4, yres=600 / 25.4).tiffsave(
+        path, bigtiff=True
+    )
+
+
+def timed(command: str) -> None:
+    started = time.perf_counter()
+    process = subprocess.Popen([Path(sys.executable).with_name("taben"), *command.split()], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds, failed = time.perf_counter() - started, " FAILED" if status else ""
+    print(f"taben {command}: {seconds:.0f} s, {usage.ru_maxrss / 2**20:.2f} GB{failed}", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory(dir=Path(sys.argv[1]).absolute()) as folder:
+        os.chdir(folder)
+        make(Path("slab.tif"), colour="rgb" in sys.argv[2:])
+        timed("import slab.tif --project imported.taben")
+        timed("restore slab.tif --no-corpus --out restored")
+        for kind in ("tif", "png", "pdf"):
+            timed(f"export restored/restorations.taben --out plates --format {kind}")

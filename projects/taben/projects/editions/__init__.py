@@ -1,0 +1,1 @@
+"""Transcriptions for publication, all derived from one record for each character."""

@@ -1,0 +1,52 @@
+"""A paragraph for an article, in Chinese and English, that says what was restored and how."""
+
+from collections import Counter
+from importlib.metadata import version
+
+from taben.engine.restoring.values import State
+from taben.projects.editions.record import Record
+
+PAPERS = {
+    "cinet": ("CINet", "Liu et al., npj Heritage Science, 2025. doi:10.1038/s40494-025-02059-1"),
+    "ciri": ("CIRI", "Zhu et al., ACM Multimedia, 2024. doi:10.1145/3664647.3680587"),
+}
+
+
+def methods(record: Record) -> str:
+    written = [entry for entry in record.entries if entry.state is not State.BLANK]
+    restored = [entry.restored for entry in written if entry.restored]
+    models = Counter((about["model"], about["weights_sha256"][:8]) for about in restored)
+    papers = {model: number for number, model in enumerate(dict.fromkeys(model for model, _ in models), 1)}
+    total, damaged, release = len(written), sum(entry.damaged for entry in written), version("taben")
+    guessed = sum(bool(entry.guess and entry.reading) for entry in written)
+    given, unread = sum(bool(e.reading and not e.guess) for e in written), sum(not e.reading for e in written)
+
+    chinese = [f"《{record.title}》拓本以 Taben {release} 處理，共著錄 {total} 字，其中殘損 {damaged} 字。"]
+    english = [f"{record.title} was processed with Taben {release}. Characters recorded: {total}; damaged: {damaged}."]
+    chinese.append(f"整理者釋定 {given} 字，程式釋讀而未經核定 {guessed} 字，未釋 {unread} 字。")
+    english.append(f"Read by the editor: {given}; read by the program and not confirmed: {guessed}; unread: {unread}.")
+    if record.sources:
+        chinese.append(f"釋讀參校：{'；'.join(record.sources)}。")
+        english.append(f"The readings draw on {'; '.join(record.sources)}.")
+    for (model, weights), count in models.items():
+        chinese.append(f"以依 {PAPERS[model][0]}［{papers[model]}］改作之模型（權重 {weights}）修復 {count} 字。")
+        english.append(
+            f"A model adapted from {PAPERS[model][0]} [{papers[model]}] (weights {weights}) restored {count}."
+        )
+    if restored:
+        own = sum(any("same_hand" in guide for guide in about["guides"]) for about in restored)
+        unguided = sum(not about["guides"] for about in restored)
+        font = len(restored) - own - unguided
+        chinese.append(f"其中參照同拓完好之字者 {own} 字，參照字型者 {font} 字，僅據殘畫者 {unguided} 字。")
+        english.append(
+            f"Sound instances on the same rubbing guided {own} of them, a font {font}, and the traces alone {unguided}."
+        )
+        chinese.append("所補筆畫係模型生成，非原石所存；修復範圍以外之像素一概未改。")
+        english.append(
+            "The supplied strokes are generated, not attested. No pixel outside the repaired areas was changed."
+        )
+    else:
+        chinese.append("未修復任何字。")
+        english.append("No character was restored.")
+    cited = "\n".join(f"[{number}] {PAPERS[model][1]}" for model, number in papers.items())
+    return "\n\n".join(filter(None, ("".join(chinese), " ".join(english), cited))) + "\n"

@@ -1,0 +1,82 @@
+"""The sheet of disputed characters: for each, the original, its candidates, its reading and the evidence."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from taben.engine.errors import TabenError
+from taben.engine.imaging.geometry import Box, Pixels, resize
+from taben.engine.imaging.large import assemble
+from taben.engine.imaging.scan import Scan, colours
+from taben.engine.progress import advance
+from taben.engine.restoring.values import Candidate, State
+from taben.projects.editions.record import Entry, Record
+from taben.projects.plates.finishing import Picture
+from taben.projects.plates.lettering import Lettering
+from taben.projects.plates.restored import marked, patched
+
+CELL, GAP, EM, CANDIDATES, ROWS_A_PAGE = 340, 16, 28, 3, 6
+WIDTH, ROW = (CANDIDATES + 3) * (CELL + GAP), CELL + 100
+DISPUTED = {
+    State.UNCLEAR: "殘 unclear",
+    State.SUPPLIED: "補 supplied",
+    State.ILLEGIBLE: "不可辨 illegible",
+    State.LOST: "泐 lost",
+}
+
+
+def disputed(scan: Scan, record: Record, candidates_of: Callable[[int], Sequence[Candidate]]) -> Picture:
+    """`candidates_of` a character gives the accepted one first."""
+    chosen = [(line, place, entry) for line, place, entry in record.numbered() if entry.state in DISPUTED]
+    if not chosen:
+        raise TabenError(f"{record.name}: no character is disputed")
+    lettering, drawn = Lettering(EM), list[Candidate]()
+
+    def row(number: int) -> Pixels:
+        advance("Composing", number / len(chosen))
+        line, place, entry = chosen[number]
+        candidates = candidates_of(entry.key)[:CANDIDATES] if entry.key is not None else ()
+        drawn.extend(candidates)
+        canvas = ImageDraw.Draw(image := Image.new("RGB", (WIDTH, ROW), "white"))
+        view = entry.box.grown(entry.box.side // 6) & Box.of(scan.pixels)
+        for column, candidate in enumerate([None, *candidates]):
+            pixels = patched(scan.pixels, marked([candidate.patch]) if candidate else [], view)
+            image.paste(_cell(pixels), (x := column * (CELL + GAP), GAP))
+            lettering.write(canvas, x, GAP + CELL, lettering.wrapped(_label(candidate, entry), CELL)[:2])
+        x = (CANDIDATES + 1) * (CELL + GAP)
+        lettering.write(canvas, x, GAP, lettering.wrapped(_evidence(line, place, entry), WIDTH - x)[:10])
+        return np.asarray(image)
+
+    pixels = assemble(map(row, range(len(chosen))), ROW * len(chosen))
+    return Picture(Scan(pixels), bool(drawn), bool(drawn), "存疑字表 Disputed characters", ROWS_A_PAGE * ROW)
+
+
+def _cell(pixels: Pixels) -> Image.Image:
+    zoom, tones = CELL / max(pixels.shape[:2]), colours(pixels) * (255 / np.iinfo(pixels.dtype).max)
+    sized = resize(tones, *(max(1, round(zoom * n)) for n in pixels.shape[1::-1]))
+    return Image.fromarray(sized.clip(0, 255).astype(np.uint8))
+
+
+def _label(candidate: Candidate | None, entry: Entry) -> str:
+    if not candidate:
+        return "原拓 original"
+    about = candidate.provenance
+    label = f"{about['reading'] or '□'} {about['model']}, seed {about['seed']}"
+    return f"{label}\n採用 accepted" if about == entry.restored else label
+
+
+def _evidence(line: int, place: int, entry: Entry) -> str:
+    lines = [
+        f"第 {line} 行第 {place} 字 (line {line}, place {place})",
+        f"{entry.reading or '□'}　{DISPUTED[entry.state]}",
+    ]
+    if entry.guess:
+        lines.append("程式所釋 model: " + "  ".join(f"{reading}{chance:.0%}" for reading, chance in entry.guess.ranked))
+        lines += [f"參校 parallel: {entry.guess.source}"] if entry.guess.source else []
+    elif entry.reading:
+        lines.append("整理者所釋 read by the editor")
+    if entry.restored:
+        guides = (guide.get("font", "同拓之字 this rubbing") for guide in entry.restored["guides"])
+        lines.append(f"參照 guide: {', '.join(dict.fromkeys(guides)) or '無 none'}")
+    return "\n".join([*lines, entry.note or ""])
