@@ -3,7 +3,7 @@
 #
 # DATA holds the glyphs, pages and fonts that the model cards list, and CORPUS holds Kanripo zips. The other fonts
 # are Debian's: fonts-cns11643-kai fonts-arphic-ukai fonts-cwtex-kai fonts-lxgw-wenkai fonts-kouzan-mouhitsu
-# fonts-aoyagi-kouzan-t.
+# fonts-aoyagi-kouzan-t. For the language model, also give --leave-out with the readings of the test pages.
 set -euo pipefail
 data=$1 corpus=$2 debian=/usr/share/fonts/truetype
 shift 2
@@ -19,6 +19,7 @@ done
 # Without these, glibc hands each step's buffers back to the system, and the next step faults them in again.
 export MALLOC_MMAP_THRESHOLD_=2000000000 MALLOC_TRIM_THRESHOLD_=4000000000
 exec "$(dirname "$0")/../.venv/bin/taben" train "$@" "${fonts[@]}" --text "$corpus" --pages "$data/pages" \
+    --leave-out "$data/pages" \
     --favour Seal --favour seal-font --favour clerical-font \
     --glyphs "$data/glyphs/masters-128.npz" --glyphs "$data/glyphs/vietnam-steles-48.npz" \
     --simplified "$data/glyphs/many-hands-32.npz" --simplified "$data/glyphs/running-96.npz"

@@ -111,6 +111,11 @@ def test_a_clear_character_and_its_variant_outrank_the_book(reader, stele):
     assert best(reader.read(stone.pixels, consult=book("君讳某字元德其先南阳人也祖父皆为"))) == stone.text
 
 
+def test_a_books_form_that_no_font_has_gives_way_to_the_usual_one(reader, stele):
+    stone = stele([COLUMNS[0].replace("某", "玄"), *COLUMNS[1:]], {2: 0.62})
+    assert reader.read(stone.pixels, consult=book(stone.text.replace("玄", "𤣥"))).characters[2].taken_for() == "玄"
+
+
 def test_a_character_outside_the_vocabulary_can_come_from_a_book(reader, stele):
     stone = stele(COLUMNS, {2: 0.62})
     assert reader.read(stone.pixels, consult=book(stone.text.replace("某", "𤪌"))).characters[2].taken_for() == "𤪌"

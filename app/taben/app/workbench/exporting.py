@@ -6,7 +6,7 @@ from pathlib import Path
 from taben.app.workbench.desk import Desk
 from taben.engine.errors import TabenError
 from taben.engine.files import safe_name, write_atomically
-from taben.engine.imaging.encode import write_image, write_mask
+from taben.engine.imaging.encode import write_image
 from taben.engine.imaging.scan import MM_PER_INCH, Scan
 from taben.projects.choices import OWN_SUFFIXES, Choices, Format, Product
 from taben.projects.editions import signs
@@ -19,7 +19,7 @@ from taben.projects.plates.clean import Redraw, clean_plate, outlines
 from taben.projects.plates.disputed import disputed
 from taben.projects.plates.finishing import Picture, finished, printed_dpi, reduced, true_dpi
 from taben.projects.plates.pdf import write_pdf
-from taben.projects.plates.restored import covered, marked, restored, side_by_side
+from taben.projects.plates.restored import marked, restored, side_by_side, write_covered
 
 PREVIEW_SIDE = 900
 REDRAWN = "模型重繪，非原拓 Redrawn by a model; not the rubbing"
@@ -65,7 +65,7 @@ class Exporter:
         if choices.product is not Product.UNMARKED:
             plate = finished(picture, title, choices.width)
         else:
-            write_mask(paths[1], covered(desk.patches, desk.bounds))
+            write_covered(paths[1], desk.patches, desk.bounds)
             sized = choices.width or choices.dpi or choices.format is Format.PDF
             plate = replace(picture.scan, dpi=printed_dpi(picture.scan, choices.width) if sized else desk.scan.dpi)
         if choices.format is Format.PDF:

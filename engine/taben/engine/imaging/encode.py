@@ -12,7 +12,7 @@ lazy import pyvips
 from taben.engine.errors import TabenError
 from taben.engine.files import naming, replacing
 from taben.engine.imaging.geometry import Box, Mask
-from taben.engine.imaging.large import assemble, bands, release
+from taben.engine.imaging.large import assemble, bands, release, taken
 from taben.engine.imaging.scan import MM_PER_INCH, Scan
 from taben.engine.progress import advance
 
@@ -53,7 +53,7 @@ def write_jpeg(scan: Scan, write: Callable[[bytes], int], xmp: bytes = b"") -> N
 
 
 def write_mask(path: Path, mask: Mask, *, signed: bool = False) -> None:
-    parts = (mask[band.slices][..., None] * np.uint8(255) for band in bands(Box.of(mask), "Writing"))
+    parts = (taken(mask, band)[..., None] * np.uint8(255) for band in bands(Box.of(mask), "Writing"))
     write_image(path, Scan(assemble(parts, len(mask))), generated=False, signed=signed)
 
 

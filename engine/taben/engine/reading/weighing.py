@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from taben.engine.encoders.recogniser import Recogniser
 from taben.engine.imaging.geometry import Plane
 from taben.engine.language.context import Context
+from taben.engine.text.fonts import bundled_font_of
 from taben.engine.text.ids import UNREAD
 from taben.engine.text.parallels import Consult, Parallel
 from taben.engine.text.variants import fold
@@ -22,6 +23,7 @@ SHARPNESS, CONTEXT = 1.3, 1.0
 """The powers to which the traces' likelihood and the language model's expectation are raised."""
 CLEAR = 0.97
 """A sound character that its traces alone make this likely is never overruled."""
+UNSEEN = 1e-12
 RANKED = 8
 SUGGESTED = 3.0
 """The log odds in favour of a parallel's spelling."""
@@ -60,6 +62,8 @@ class Spellings:
         self._starts = np.searchsorted(word_of[order], np.arange(len(words) + 1))
         # Characters come commonest first, and frequency falls about as the square of the rank.
         usage = (order + 300.0) ** -2
+        # A form that no font has was never seen in training, so it cannot be told from its word's other forms.
+        usage *= [UNSEEN if char > "\uffff" and bundled_font_of(char) is None else 1 for char in self.characters]
         self._usage = np.log(usage / np.bincount(word_of[order], usage)[word_of[order]]).astype(np.float32)
 
     def numbered(self, text: str) -> NDArray[np.int64]:

@@ -1,6 +1,6 @@
 """Glyphs from font files."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -47,6 +47,17 @@ class Font:
         canvas = Image.new("L", (int(x1 - x0) + 1, int(y1 - y0) + 1))
         ImageDraw.Draw(canvas).text((-x0, -y0), char, 255, self._face)
         return np.asarray(canvas, np.float32) / np.float32(255)
+
+
+@lru_cache(4096)
+def bundled_font_of(char: str) -> int | None:
+    """The first of the bundled fonts that has it."""
+    return next((number for number, font in enumerate(_bundled()) if font.has(char)), None)
+
+
+@cache
+def _bundled() -> list[Font]:
+    return [Font(path) for path in bundled_font_paths()]
 
 
 def bundled_font_paths() -> tuple[Path, Path]:

@@ -1,11 +1,10 @@
 """Captions in the bundled fonts, a character at a time, so that a rare one finds the font that has it."""
 
 import re
-from functools import cache, lru_cache
 
 from PIL import ImageDraw, ImageFont
 
-from taben.engine.text.fonts import Font, bundled_font_paths
+from taben.engine.text.fonts import bundled_font_of, bundled_font_paths
 
 LEADING = 1.45
 UNBROKEN = re.compile(r"[!-~]{1,24} ?|.[，。；：、）」》]?")
@@ -22,7 +21,8 @@ class Lettering:
         for paragraph in text.splitlines():
             lines.append("")
             spelt = "".join(
-                char if _face_of(char) is not None else f"[U+{ord(char):04X}]" for char in paragraph.expandtabs(1)
+                char if char.isspace() or bundled_font_of(char) is not None else f"[U+{ord(char):04X}]"
+                for char in paragraph.expandtabs(1)
             )
             for word in UNBROKEN.findall(spelt):
                 if lines[-1] and self.width(lines[-1] + word.rstrip()) > width:
@@ -31,21 +31,13 @@ class Lettering:
         return lines
 
     def width(self, line: str) -> float:
-        return sum(self._faces[_face_of(char) or 0].getlength(char) for char in line)
+        return sum(self._faces[bundled_font_of(char) or 0].getlength(char) for char in line)
 
     def write(self, canvas: ImageDraw.ImageDraw, x: float, y: float, lines: list[str]) -> None:
         for row, line in enumerate(lines):
             at = x
             for char in line:
-                canvas.text((at, y + row * self.line_height + self.em), char, 0, self._faces[_face_of(char) or 0], "ls")
+                canvas.text(
+                    (at, y + row * self.line_height + self.em), char, 0, self._faces[bundled_font_of(char) or 0], "ls"
+                )
                 at += self.width(char)
-
-
-@cache
-def _fonts() -> list[Font]:
-    return [Font(path) for path in bundled_font_paths()]
-
-
-@lru_cache(4096)
-def _face_of(char: str) -> int | None:
-    return next((number for number, font in enumerate(_fonts()) if char.isspace() or font.has(char)), None)

@@ -39,9 +39,13 @@ def covered(patches: Sequence[Patch], box: Box) -> Mask:
     return mask
 
 
+def write_covered(path: Path, patches: Sequence[Patch], page: Box) -> None:
+    write_mask(path, assemble((covered(patches, band) for band in bands(page, "Composing")), page.height))
+
+
 def write_unmarked(path: Path, mask_path: Path, scan: Scan, patches: Sequence[Patch]) -> None:
     image = restored(scan, patches)
-    write_mask(mask_path, covered(patches, Box.of(scan.pixels)))
+    write_covered(mask_path, patches, Box.of(scan.pixels))
     write_image(path, image, generated=bool(patches), signed=True)
 
 
