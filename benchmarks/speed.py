@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -50,7 +51,7 @@ def one_character(worker: Worker, side: int) -> list[float]:
     return [seconds(click, key) for key in damaged]
 
 
-def command(across: int) -> str:
+def command(across: int, options: str) -> str:
     """The whole process, on the sample repeated `across` times each way."""
     height, width = DAMAGE.shape
     lines = [
@@ -63,10 +64,10 @@ def command(across: int) -> str:
         write_mask(folder / "masks" / "slab.png", np.tile(DAMAGE, (across, across)))
         (folder / "slab.json").write_text(json.dumps({"lines": lines}))
         words = [str(Path(sys.executable).with_name("taben")), "restore", "slab.png"]
-        words += ["--masks", "masks", "--readings", ".", "--out", "out"]
+        words += [*options.split(), "--no-corpus", "--out", "out"]
         taken = seconds(lambda: subprocess.run(words, cwd=folder, check=True, capture_output=True))
         restored = (folder / "out" / "slab.json").read_text("utf-8").count('"restored"')
-    return f"taben restore, {restored} of {len(CHARACTERS) * across**2:,} characters: {taken:.1f} s"
+    return f"taben restore {options}: {restored} of {len(CHARACTERS) * across**2:,} characters: {taken:.1f} s"
 
 
 def main() -> None:
@@ -76,8 +77,8 @@ def main() -> None:
         times = one_character(worker, side)
         print(f"one character of {side:,} px, warm: median {median(times):.3f} s, slowest {max(times):.3f} s")
     worker.stop()
-    for across in (1, 2, 7):
-        print(command(across))
+    for across, options in (*product((1, 5), ("--masks masks --readings .", "")), (5, "--model ciri")):
+        print(command(across, options))
 
 
 if __name__ == "__main__":

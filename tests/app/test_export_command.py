@@ -117,7 +117,7 @@ def test_epidoc_and_page_are_valid(editions, shared):
 def test_page_comes_back_in_unchanged(taben, stone, tmp_path, first):
     assert taben(f"{first} --project p.taben")[0] == taben(f"export p.taben --out e {EDITIONS}")[0] == 0
     (tmp_path / "back").mkdir()
-    (tmp_path / "e/a-page.xml").copy(tmp_path / "back/a.xml")
+    (tmp_path / "e/a-page.xml").copy_into(tmp_path / "back")
     assert (
         taben("import a.tif --readings back --project q.taben")
         == taben(f"export q.taben --out f {EDITIONS}")
@@ -126,6 +126,26 @@ def test_page_comes_back_in_unchanged(taben, stone, tmp_path, first):
     for name in ("page.xml", "epidoc.xml", "text.txt", "leiden.txt", "methods.txt"):
         before, after = (re.sub(r"20\d\d-.*", "", (tmp_path / out / f"a-{name}").read_text("utf-8")) for out in "ef")
         assert before == after
+
+
+def test_a_correction_in_page_is_the_editors_and_half_of_one_is_refused(taben, editions, tmp_path):
+    (path := tmp_path / "back/a.xml").parent.mkdir()
+    exported = editions("page.xml").read_text("utf-8")
+    path.write_text(exported.replace("<Unicode>陽<", "<Unicode>陰<"), "utf-8")
+    assert "line 2 differs from its glyphs" in taben("import a.tif --readings back --project q.taben")[1][0]
+    path.write_text(exported.replace("<Unicode>陽", "<Unicode>陰"), "utf-8")
+    assert (
+        taben("import a.tif --readings back --project q.taben")
+        == taben("export q.taben --out f --what epidoc")
+        == (0, [])
+    )
+    root = etree.parse(tmp_path / "f/a-epidoc.xml")
+    assert (root.findtext(".//{*}unclear"), root.find(".//{*}unclear").get("resp")) == ("陰", "#editor")
+    assert root.find(".//{*}graphic").get("url") == "a.tif"
+
+
+def test_importing_a_scan_again_does_not_hide_its_restorations(taben, restored):
+    assert taben("import a.tif --project p.taben") == taben("export p.taben --out e --what text") == (0, [])
 
 
 def test_the_default_plate_marks_what_was_supplied_even_in_grey(taben, restored, tmp_path):

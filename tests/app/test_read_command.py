@@ -41,7 +41,7 @@ def test_read_writes_readings_states_and_the_damage(taben, stone, tmp_path):
         for entry in found
     )
     assert (pixels(tmp_path / "out/damage/a.png")[..., 0] > 0)[stone.damage].mean() > 0.9
-    assert "太［守］少而好學博通" in taben.output
+    assert "君諱□字元禮其先\n" in taben.output
     assert taben("read a.png --out out") == (0, [])
 
 
@@ -107,6 +107,23 @@ def test_a_character_that_the_user_calls_sound_is_left_alone(taben, stone, tmp_p
     path.write_text(path.read_text("utf-8").replace('"damaged": true', '"damaged": false'), "utf-8")
     taben("restore a.png --readings out --out next")
     assert np.array_equal(pixels(tmp_path / "next/a.png"), stone.pixels)
+
+
+def test_a_character_can_be_spared_and_still_be_damaged(taben, stone, tmp_path):
+    taben("read a.png --out out --text book.txt")
+    path = tmp_path / "out/a.json"
+    path.write_text(path.read_text("utf-8").replace('"char": "守"', '"char": "守", "restore": false'), "utf-8")
+    assert taben("restore a.png --readings out --out next") == (0, [])
+    found = entries(tmp_path / "next/a.json")
+    assert (found[17]["damaged"], "restored" in found[17]) == (True, False)
+    assert (found[2]["restored"]["reading"], found[2]["source"]) == ("瑾", "book, line 1")
+
+
+def test_another_scan_of_the_same_name_does_not_replace_the_results(taben, stone, tmp_path):
+    taben("read a.png --out out")
+    write_image(tmp_path / "back/a.png", Scan(stone.intact), generated=False)
+    assert "from another scan of this name" in taben("read back --out out")[1][0]
+    assert entries(tmp_path / "out/a.json")[17]["damaged"]
 
 
 def test_with_masks_alone_all_that_is_masked_is_filled(taben, stone, tmp_path):

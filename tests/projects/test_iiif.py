@@ -122,7 +122,12 @@ def test_leaves_come_at_full_size_with_their_metadata(taben, library, tmp_path, 
     assert taben(f"import {publish(library, version)} --project p.taben") == (0, [])
     project = Project(tmp_path / "p.taben")
     assert [rubbing.name for rubbing in project.rubbings()] == [f"_=SUM(_b_&碑-p00{n}" for n in (1, 2)]
-    assert project.rubbings()[1].about == {"title": LABEL, "Date": "632 & after", "leaf": "2r"}
+    assert project.rubbings()[1].about == {
+        "title": LABEL,
+        "Date": "632 & after",
+        "leaf": "2r",
+        "image": f"{library.address}/plain.png",
+    }
     assert all(np.array_equal(Desk(project, rubbing).scan.pixels, LEAF) for rubbing in project.rubbings())
 
 

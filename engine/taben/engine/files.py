@@ -31,7 +31,7 @@ def safe_name(text: str) -> str:
     """`text` as one file name that any system takes, with room left for a suffix."""
     name = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", text).strip(". ")
     while len(name.encode(errors="replace")) > LONGEST_NAME:
-        name = name[:-1]
+        name = name[:-9] + name[-8:]  # The end may be a page number.
     return f"_{name}" if re.match(r"$|[-=+@]|(con|prn|aux|nul|com\d|lpt\d)(\.|$)", name, re.IGNORECASE) else name
 
 

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 from taben.app.workbench.exporting import export_paths
 from taben.engine.imaging.decode import SUFFIXES
 from taben.projects.choices import Choices
+from taben.projects.imports.inputs import is_address
 from taben.projects.store.project import SUFFIX
 
 
@@ -22,8 +23,9 @@ def ask_to_attach(parent: QWidget) -> Path | None:
 
 
 def ask_for_address(parent: QWidget) -> str:
-    address, confirmed = QInputDialog.getText(parent, "Open a IIIF manifest", "Its address, beginning with https://")
-    return address.strip() if confirmed else ""
+    address, confirmed = QInputDialog.getText(parent, "Open a IIIF manifest", f"{'The address of the manifest:':<120}")
+    address = address.strip() if confirmed else ""
+    return address if not address or is_address(address) else f"https://{address}"
 
 
 def _ask(parent: QWidget, title: str, kinds: str, suffixes: Sequence[str]) -> Path | None:

@@ -68,9 +68,9 @@ class ExportDialog(QDialog):
         self.format.addItems([kind.name for kind in Format])
         self.house_style.addItems(list(STYLES.values()))
         self.printed = QDoubleSpinBox(maximum=5000, decimals=0, suffix=" mm")
-        self.printed.setSpecialValueText("True scale")
+        self.printed.setSpecialValueText("True scale, if known")
         self.dpi = QDoubleSpinBox(maximum=20000, decimals=0, suffix=" dpi")
-        self.dpi.setSpecialValueText("As its file says")
+        self.dpi.setSpecialValueText("As the scan's file says")
         self.title, self.run_on = QLineEdit(placeholderText=title), QCheckBox("Run on, with 」 after each")
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel)
         self.picture, self.text, self._pages = plain_label(), QPlainTextEdit(readOnly=True), QStackedWidget()
@@ -82,7 +82,7 @@ class ExportDialog(QDialog):
         self._form, layout = QFormLayout(), QHBoxLayout(self)
         rows = {"&Export": self.product, "&Title": self.title, "&Format": self.format, "&Width": self.printed}
         for label, field in (
-            rows | {"The s&can": self.dpi, "Si&gns": self.house_style, "Co&lumns": self.run_on}
+            rows | {"Resolutio&n": self.dpi, "Si&gns": self.house_style, "Co&lumns": self.run_on}
         ).items():
             self._form.addRow(label, field)
         self._form.addRow(self.buttons)

@@ -63,7 +63,10 @@ class CharacterPanel(QWidget):
 
 
 def _guess(guess: Guess) -> str:
-    lines = [f"Read as: {_ranked(guess.ranked[:5])}", f"State: {guess.state}; {guess.grade:.0%} damaged"]
+    lines = [
+        f"Read as: {_ranked(guess.ranked[:5])}",
+        f"State: {guess.state}" + (f" ({guess.grade:.0%} of its box)" if guess.grade else ""),
+    ]
     return "\n".join([*lines, f"Parallel: {guess.source}"] if guess.source else lines)
 
 

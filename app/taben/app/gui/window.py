@@ -131,22 +131,27 @@ class Window(QMainWindow):
         self.background.run(doing, work, finish)
 
     def _load(self, open_project: Callable[[], Project], rubbing: int | None = None, note: str = "") -> None:
-        def load() -> Tiles:
-            project = open_project()
+        def load() -> tuple[Tiles, str]:
+            try:
+                project, warning = open_project(), ""
+            except opening.Incomplete as error:
+                project, warning = error.project, str(error)
             if not (rubbings := project.rubbings()):
                 raise TabenError(f"{project.path}: the project holds no rubbings")
             latest = [r for r in rubbings if r.name == rubbings[0].name][-1]  # A scan may have been restored twice.
-            return Tiles(Desk(project, next((r for r in rubbings if r.id == rubbing), latest)))
+            return Tiles(Desk(project, next((r for r in rubbings if r.id == rubbing), latest))), warning
 
-        self._in_background("Opening…", load, partial(self._loaded, note))
+        self._in_background("Opening…", load, lambda loaded: self._loaded(note, *loaded))
 
-    def _loaded(self, note: str, tiles: Tiles) -> None:
+    def _loaded(self, note: str, tiles: Tiles, warning: str) -> None:
         self.desk, self._awaited = tiles.desk, None
         self._pages.setCurrentWidget(self.canvas)
         self.canvas.show_tiles(tiles)
         self.canvas.setFocus()
         self.setWindowTitle(f"{tiles.desk.rubbing.name} — Taben")
         self.message.say(note or f"Every step is kept in {tiles.desk.project.path}")
+        if warning:
+            self.message.warn(warning)
         self._select_next()
         self.worker.restore([])  # Load the model while the user is still looking.
 

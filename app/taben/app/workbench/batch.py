@@ -106,7 +106,7 @@ class Batch:
         return rubbing.id
 
     def _do(self, leaf: Leaf) -> Iterator[Report]:
-        self._outputs.claim(leaf.name, [mask_path := self._outputs.image(leaf.name, "damage")])
+        self._outputs.claim(leaf.name, leaf.file.sha256, [mask_path := self._outputs.image(leaf.name, "damage")])
         _, transcript, document = self._read(leaf)
         if self._project_path:
             self._store(leaf, transcript)
@@ -131,17 +131,21 @@ class Batch:
         damage = read_mask(self._masks.of(leaf.name), scan) if self._masks else None
         known = self._readings and read_transcription(self._readings.of(leaf.name), Box.of(scan.pixels), order.encoding)
         given = known if isinstance(known, Readings) else None
-        document = given.document if given else {}
+        document, source = given.document if given else {}, {"source_sha256": leaf.file.sha256}
         complete = given and damage is not None and all(character.reading for character in given.characters.values())
         if complete or (unasked and not isinstance(known, Book)):
             damage = np.zeros(scan.pixels.shape[:2], bool) if damage is None else damage
-            return scan, Transcript.given(given.lines if given else [], given.blanks if given else [], damage), document
+            return (
+                scan,
+                Transcript.given(given.lines if given else [], given.blanks if given else [], damage),
+                document | {"reader": source},
+            )
         with fatal():
             consult, reader = self._consult, models.reader(order.settings)
         consult = with_text(known, consult) if isinstance(known, Book) else consult
         with _about(leaf.file):
             transcript = reader.read(scan.pixels, damage, given, consult, left_to_right=order.left_to_right)
-        return scan, transcript, document | {"reader": reader.about | {"source_sha256": leaf.file.sha256}}
+        return scan, transcript, document | {"reader": reader.about | source}
 
     @cached_property
     def _consult(self) -> Consult | None:
@@ -154,6 +158,10 @@ class Batch:
 class ImportingBatch(Batch):
     def _do(self, leaf: Leaf) -> Iterator[Report]:
         scan, transcript, _ = self._read(leaf, unasked=True)
+        known = {(rubbing.sha256, rubbing.page) for rubbing in self._project.rubbings()}
+        if not (self._masks or self._readings) and (leaf.file.sha256, leaf.number) in known:
+            yield Report(f"{leaf.name}: is in the project already")
+            return
         self._store(leaf, transcript)
         yield from self._notices(leaf, transcript, []) if self._readings else ()
         yield Report(
@@ -170,13 +178,15 @@ class RestoringBatch(Batch):
         wanted, outputs, name = self._restoring, self._outputs, leaf.name
         image_path, mask_path, plate_path = (outputs.image(name, kind) for kind in ("", "masks", "clean"))
         others = [outputs.image(name, f"candidate-{number}") for number in range(2, wanted.candidates + 1)]
-        outputs.claim(name, [image_path, mask_path, *others, *[plate_path] * wanted.clean_plate])
+        outputs.claim(name, leaf.file.sha256, [image_path, mask_path, *others, *[plate_path] * wanted.clean_plate])
         scan, transcript, document = self._read(leaf)
         with fatal():
             model, project = models.restorer(self._order.settings), self._project
         page = Page(scan.pixels, transcript.damage, transcript.characters, light_strokes=transcript.light_strokes)
+        entries = (entry for line in document.get("lines", ()) for entry in line)
+        spared = {key for key, entry in enumerate(entries) if entry.get("restore") is False}
         with _about(leaf.file):
-            first, *rest = (self._candidates(model, page, wanted.seed + n) for n in range(wanted.candidates))
+            first, *rest = (self._candidates(model, page, wanted.seed + n, spared) for n in range(wanted.candidates))
 
         rubbing = self._store(leaf, transcript)
         numbers = project.add_candidates(rubbing, [*first, *(candidate for more in rest for candidate in more)])
@@ -191,18 +201,24 @@ class RestoringBatch(Batch):
         write_description(outputs.description(name), described(document, transcript, first) | {"restoration": about})
 
         yield from self._notices(leaf, transcript, first)
+        if not self._masks and (
+            unseen := sum(c.damaged and not page.is_damaged(key) for key, c in page.characters.items())
+        ):
+            yield Report(
+                f"{leaf.file.name}: no damage was found on {unseen} marked as damaged; give --masks", notice=True
+            )
         drawn = {candidate.character for candidate in first} - {None}
         left = sum(c.damaged and not c.taken_for() and key not in drawn for key, c in page.characters.items())
         summary = f"{image_path}: {len(drawn)} of {len(page.characters)} characters restored"
         yield Report(f"{summary}; {left} too doubtful to draw" if left else summary)
 
-    def _candidates(self, model: Restorer, page: Page, seed: int) -> list[Candidate]:
+    def _candidates(self, model: Restorer, page: Page, seed: int, spared: set[int]) -> list[Candidate]:
         """All that the user masked is filled. Of damage that was detected, only what can be read is."""
         requests = page.requests(seed) if self._masks else (r for r in page.character_requests(seed) if r.reading)
         candidates = []
         for request in requests:
             advance("Restoring", 1 if request.character is None else request.character / len(page.characters))
-            candidates += model.restore([request])
+            candidates += [] if request.character in spared else model.restore([request])
         return candidates
 
 

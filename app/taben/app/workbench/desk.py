@@ -71,7 +71,7 @@ class Desk:
         """Add a character, or, where the box is mostly over one, redraw that one's box. Returns its key."""
         box, characters = checked_box(box, self.bounds), self.state.characters
         key = self._mostly_over(box)
-        character = Character(box) if key is None else replace(characters[key], box=box, guess=None)
+        character = Character(box) if key is None else replace(characters[key], box=box)
         key = max(characters, default=-1) + 1 if key is None else key
         self._record(steps.set_characters({key: character}))
         return key

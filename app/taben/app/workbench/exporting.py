@@ -49,9 +49,7 @@ class Exporter:
             case Product.DOCX | Product.SPREADSHEET:
                 return self.preview(replace(choices, product=Product.TEXT))
             case product if product is Product.OUTLINES or product not in OWN_SUFFIXES:
-                return finished(
-                    reduced(self._picture(choices), PREVIEW_SIDE), self._record(choices).title, choices.width
-                )
+                return finished(reduced(self._picture(choices), PREVIEW_SIDE), self._caption(choices), choices.width)
         return self._document(choices).decode()
 
     def write(self, path: Path, choices: Choices) -> list[Path]:
@@ -63,7 +61,7 @@ class Exporter:
             return paths
         picture, title = self._picture(choices), self._record(choices).title
         if choices.product is not Product.UNMARKED:
-            plate = finished(picture, title, choices.width)
+            plate = finished(picture, self._caption(choices), choices.width)
         else:
             write_covered(paths[1], desk.patches, desk.bounds)
             sized = choices.width or choices.dpi or choices.format is Format.PDF
@@ -76,6 +74,10 @@ class Exporter:
 
     def _record(self, choices: Choices) -> Record:
         return record_of(self._desk.rubbing, self._desk.state, self._desk.restored, choices.title)
+
+    def _caption(self, choices: Choices) -> str:
+        record = self._record(choices)
+        return "\n".join(filter(None, (record.title, record.credit)))
 
     def _written(self, choices: Choices) -> Record:
         if not (record := self._record(choices)).lines:

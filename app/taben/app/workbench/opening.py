@@ -27,6 +27,12 @@ from taben.projects.store.project import SUFFIX, Project
 SQLITE_SIGNATURE = b"SQLite format 3\0"
 
 
+class Incomplete(TabenError):
+    def __init__(self, message: str, project: Project) -> None:
+        super().__init__(f"{message}; open the manifest again to fetch them")
+        self.project = project
+
+
 def open_path(given: str | Path) -> Project:
     """A project is opened. A scan or a manifest gets a project in Documents/Taben, and finds it there again."""
     if not is_address(given):
@@ -36,7 +42,7 @@ def open_path(given: str | Path) -> Project:
     inputs, errors = gather([given])
     if errors:
         raise errors[0]
-    if len(inputs) > 1 or inputs[0].about:
+    if len(inputs) > 1 or inputs[0].remote:
         return _open_album(inputs)
     with inputs[0].opened() as file:
         pages = page_names(inputs[0].name, file.pages())
@@ -45,7 +51,7 @@ def open_path(given: str | Path) -> Project:
         project = Project(path, create=True)
         known = {rubbing.page for rubbing in project.rubbings()}
         for page in sorted(pages.keys() - known):
-            project.add_rubbing(pages[page], project.add_source(file), page)
+            project.add_rubbing(pages[page], project.add_source(file), page, inputs[0].about)
     return project
 
 
@@ -67,8 +73,8 @@ def _open_album(leaves: list[Input]) -> Project:
         except TabenError as error:
             errors.append(error)
     if errors:
-        kept = f"; the other leaves are in {path}" if path.exists() else ""
-        raise TabenError(f"{len(errors)} of {len(leaves)} leaves could not be fetched ({errors[0]}){kept}")
+        message = f"{len(errors)} of {len(leaves)} leaves could not be fetched ({errors[0]})"
+        raise Incomplete(message, project()) if path.exists() else TabenError(message)
     return project()
 
 

@@ -13,7 +13,7 @@ REDDER = 0.07
 """A seal's strokes are at least so much redder than the writing's, as a share of their light."""
 APART = 1.1
 """A gap of more than this many characters parts two runs of a column."""
-ALONE, TOGETHER = 0.93, 1.7
+ALONE, TOGETHER = 0.93, 1.45
 """The score that a run needs, over the page's usual one: in its best find, or in all of them."""
 
 

@@ -16,7 +16,7 @@ from taben.engine.layout.survey import CERTAIN, LIKELY, Survey, Surveyor
 from taben.engine.restoring.framing import framings
 from taben.engine.restoring.values import LARGEST_CHARACTER, SMALLEST_CHARACTER
 
-SAMPLED, WRITING = 16, 1.0
+SAMPLED, WRITING = 16, 1.12
 """So many finds are shown to the recogniser. Their likeness to characters and their score must add up to this."""
 LEAST_TRACE = 0.02
 

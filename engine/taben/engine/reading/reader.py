@@ -97,6 +97,8 @@ def _evidence(sight: Sight, lost: float) -> Plane:
 def _judged(character: Character, verdict: Verdict, damaged: bool, lost: float) -> Character:
     if character.reading:
         return replace(character, damaged=damaged, guess=None)
+    if character.guess and character.guess.source and not verdict.parallel:
+        return replace(character, damaged=damaged)  # An earlier run had a text that this one was not given.
     probability = verdict.ranked[0][1]
     if probability < SURE:
         state = State.LOST if lost > NEARLY_LOST else State.ILLEGIBLE

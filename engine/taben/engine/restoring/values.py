@@ -140,6 +140,8 @@ class Candidate:
     guesses: tuple[tuple[str, float], ...] = ()
     """Where no reading was given: what the model took the character to be, and how likely, best first."""
     notice: str | None = None
+    doubt: Plane | None = None
+    """Over the patch's box, from a model that draws several samples: 0 where they agree, 1 where they split evenly."""
 
 
 class Restorer(Protocol):

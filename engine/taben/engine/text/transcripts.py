@@ -9,7 +9,7 @@ from typing import Any
 
 from taben.engine.files import read_bytes, write_atomically
 from taben.engine.reading.values import Transcript
-from taben.engine.restoring.values import SURE, Candidate, Character
+from taben.engine.restoring.values import Candidate, Character, State
 from taben.engine.text.ids import UNREAD
 from taben.engine.text.readings import earlier_guess
 
@@ -44,26 +44,29 @@ def write_description(path: Path, document: dict[str, Any]) -> None:
     write_atomically(path, json.dumps(sealed, ensure_ascii=False, indent=1).encode(errors="backslashreplace"))
 
 
-def is_untouched(path: Path) -> bool:
-    """Whether Taben wrote this description, and nobody has corrected it since."""
+def source_of(path: Path) -> str | None:
+    """The hash of the scan that Taben described here. None if it did not write the file, or it was edited since."""
     try:
         document = json.loads(read_bytes(path))
     except ValueError:
-        return False
+        return None
     match document:
-        case {"content_sha256": seal}:
-            return bool(seal == _seal(document))
-        case {"restoration": {"weights_sha256": _}}:
-            return True
-    return False
+        case {"content_sha256": seal} if seal != _seal(document):
+            return None
+        case {"restoration": {"source_sha256": str(source)}} | {"reader": {"source_sha256": str(source)}}:
+            return source
+    return None
 
 
 def plain_lines(transcript: Transcript) -> list[str]:
-    """Each column as text, with damaged characters in brackets and □ where no reading is likely."""
+    """Each column as text: □ is not read, ［］ supplied, and ? follows an unclear character."""
 
     def shown(character: Character) -> str:
-        reading = character.taken_for(SURE if character.damaged else 0)
-        return f"［{reading}］" if reading and character.damaged else reading or UNREAD
+        reading, state = (
+            character.taken_for() or UNREAD,
+            None if character.reading else character.guess and character.guess.state,
+        )
+        return f"［{reading}］" if state is State.SUPPLIED else reading + "?" * (state is State.UNCLEAR)
 
     return ["".join(map(shown, line)).replace("］［", "") for line in transcript.lines]
 
@@ -71,7 +74,7 @@ def plain_lines(transcript: Transcript) -> list[str]:
 def _guessed(character: Character) -> dict[str, Any]:
     if character.reading or not (guess := character.guess):
         return {}
-    ranked = ((UNREAD, 0.0), *guess.ranked) if guess.state == "lost" else guess.ranked
+    ranked = ((UNREAD, 0.0), *guess.ranked) if guess.state is State.LOST else guess.ranked
     (best, probability), others = ranked[0], dict(ranked[1 : ALTERNATIVES + 1])
     found = {"char": best, "probability": probability, "alternatives": list(others)}
     found |= {"alternative_probabilities": list(others.values()), "state": guess.state, "grade": guess.grade}

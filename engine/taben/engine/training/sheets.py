@@ -17,6 +17,8 @@ from taben.engine.training.synthesis import Synthesis
 
 GLYPHS = 6
 """How many different glyphs a piece is set from."""
+AWKWARD = "一一一一二三八小川中日"
+"""Common characters that are easily split, merged with a neighbour or passed over."""
 
 
 class Sheets(NamedTuple):
@@ -88,7 +90,7 @@ def _set_in_columns(synthesis: Synthesis, canvas: Canvas, *, validation: bool) -
     count = math.ceil(1.3 * canvas.width / unit) + 2
     picks = torch.randint(GLYPHS, (n, 1, count, count), device=device)
     picks += GLYPHS * torch.arange(n, device=device).view(-1, 1, 1, 1)
-    free = canvas.chance(0.35)  # Running script keeps to columns, but to no rows.
+    free = canvas.chance(0.45)  # Running script keeps to columns, but to no rows.
 
     def jitter(spread: Tensor) -> Tensor:
         return spread * torch.randn(picks.shape, device=device)
@@ -99,7 +101,9 @@ def _set_in_columns(synthesis: Synthesis, canvas: Canvas, *, validation: bool) -
     usual_width, usual_height = (length.mean((2, 3), keepdim=True) for length in (width, height))
     across, down = usual_width * canvas.log_uniform(0.95, 1.8), usual_height * canvas.log_uniform(0.95, 1.8)
     advance = torch.lerp(
-        down.expand_as(height), height * 0.9 + (down - usual_height) * jitter(free / 2).exp() / 2, free
+        down.expand_as(height),
+        extents[picks, 2] * size / flat + (0.12 + (down - usual_height) / 2) * jitter(free / 2).exp(),
+        free,
     )
     shift_x, shift_y = canvas.uniform(-0.5, 0.5), canvas.uniform(-0.5, 0.5)
     x = (torch.arange(count, device=device) - count // 2 + shift_x) * across + jitter(0.025 + 0.05 * free)
@@ -133,8 +137,10 @@ def _set_in_columns(synthesis: Synthesis, canvas: Canvas, *, validation: bool) -
 
 
 def _glyph_pool(synthesis: Synthesis, canvas: Canvas, *, validation: bool) -> tuple[Tensor, Tensor]:
-    """`GLYPHS` chiselled shapes of one hand for each piece, and their frames' widths and heights in characters."""
+    """`GLYPHS` chiselled shapes for each piece, and in characters their frames' sides and their own height."""
     glyphs = synthesis.shapes_of_one_hand(canvas.n, GLYPHS, validation=validation).flatten()
+    awkward = synthesis.shapes_of(AWKWARD, len(glyphs))
+    glyphs = awkward.where((awkward >= 0) & (torch.rand(len(glyphs)) < 0.08), glyphs)
     side = min(max(round(1.3 * canvas.unit), 40), 96)
     cells = Canvas(len(glyphs), side, side, side, canvas.device)
     shapes = carving.chisel(carving.distort(synthesis.tiles(glyphs), cells, cells.uniform(0.3, 1)), cells)
@@ -142,7 +148,9 @@ def _glyph_pool(synthesis: Synthesis, canvas: Canvas, *, validation: bool) -> tu
     edges = (shapes.diff(dim=2).abs().sum((1, 2, 3)) + shapes.diff(dim=3).abs().sum((1, 2, 3))) / side
     size = 1.1 * ((edges / 11) ** 0.3).clamp(0.6, 1.05)
     aspect = torch.from_numpy(synthesis.pack.aspect)[glyphs].to(canvas.device).float() ** 0.75
-    extents = size[:, None] * torch.stack([aspect.clamp(max=1), (1 / aspect).clamp(max=1)], 1)
+    size = torch.where(aspect > 1.4, size.clamp(min=0.95), size)  # But 一 spans its column.
+    height = size * (1 / aspect).clamp(max=1)
+    extents = torch.stack([size * aspect.clamp(max=1), height, height * (shapes.amax(3) > 0.5).float().mean((1, 2))], 1)
     if canvas.unit < side / 1.3:
         shapes = functional.interpolate(shapes, max(4, round(1.3 * canvas.unit)), mode="bilinear", antialias=True)
     return shapes, extents

@@ -47,6 +47,8 @@ class Synthesis:
         self._validation = self.weight * (real_held_out if real_held_out.any() else self.held_out)
         self.weight *= ~self.held_out
         self._of_hand = self.glyphs_by(self.hand, len(pack.hands))
+        self._of_character = self.glyphs_by(self.character, len(pack.characters))
+        self._number = {char: number for number, char in enumerate(pack.characters.tolist())}
         self._font_glyph = torch.full((len(pack.hands), len(pack.characters)), -1)
         self._font_glyph[self.hand[self.is_font], self.character[self.is_font]] = self.is_font.nonzero()[:, 0]
 
@@ -61,6 +63,14 @@ class Synthesis:
         if validation:
             return torch.multinomial((self.hand == self.hand[first, None]) * (self.held_out + 1e-6), each, True)
         return self._of_hand(self.hand[first].repeat_interleave(each)).view(n, each)
+
+    def shapes_of(self, characters: str, n: int) -> Tensor:
+        """(n,) glyph numbers of bare shapes of characters drawn from `characters`, or -1 where the pack has none."""
+        numbers = torch.tensor([self._number.get(char, -1) for char in characters])[
+            torch.randint(len(characters), (n,))
+        ]
+        glyphs = self._of_character(numbers.clamp(min=0))
+        return glyphs.where((numbers >= 0) & (glyphs < len(self._shapes)), -1)
 
     def tiles(self, glyphs: Tensor) -> Tensor:
         """(n, 1, T, T) as the pack has them."""

@@ -10,6 +10,7 @@ lazy from lxml.builder import ElementMaker
 from taben.engine.imaging.geometry import Box
 from taben.engine.restoring.values import State
 from taben.projects.editions.record import Entry, Record
+from taben.projects.imports.inputs import is_address
 
 TEI, XML = "http://www.tei-c.org/ns/1.0", "{http://www.w3.org/XML/1998/namespace}"
 ONE = {"quantity": "1", "unit": "character"}
@@ -73,7 +74,11 @@ def epidoc(record: Record) -> bytes:
         books = (tei.bibl(source, {f"{XML}id": name}) for source, name in sources.items())
         body.append(tei.div(tei.listBibl(*books), type="bibliography"))
     size = {"width": f"{record.page.width}px", "height": f"{record.page.height}px"}
-    surface = tei.surface(tei.graphic(size, url=quote(record.name)), *zones, dict(zone("", record.page).items()[1:]))
+    surface = tei.surface(
+        tei.graphic(size, url=quote(record.image, safe=":/%?=&," if is_address(record.image) else "")),
+        *zones,
+        dict(zone("", record.page).items()[1:]),
+    )
     root = tei.TEI({f"{XML}lang": "en"}, tei.teiHeader(header), tei.facsimile(surface), tei.text(body))
     etree.indent(root)
     body[0].append(tei.ab(*text, "\n"))  # After indenting, which would put spaces between the characters.

@@ -27,7 +27,7 @@ def page_xml(record: Record) -> bytes:
         own = {"state": str(entry.state), "damaged": str(entry.damaged).lower(), "note": entry.note}
         readings: list[tuple[str, float | None]] = [] if entry.guess and entry.reading else [(_shown(entry), None)]
         if guess := entry.guess:
-            own |= {"resp": "model", "grade": str(guess.grade), "source": guess.source}
+            own |= {"guess": _shown(entry), "grade": str(guess.grade), "source": guess.source}
             readings += guess.ranked
         equivalents = (
             page.TextEquiv(page.Unicode(reading), {} if conf is None else {"conf": str(conf)}, index=str(index))
@@ -59,7 +59,7 @@ def page_xml(record: Record) -> bytes:
     now, size = datetime.now(UTC).isoformat(timespec="seconds"), record.page
     root = page.PcGts(
         page.Metadata(page.Creator("Taben"), page.Created(now), page.LastChange(now), page.Comments(record.title)),
-        page.Page(region, imageFilename=record.name, imageWidth=str(size.width), imageHeight=str(size.height)),
+        page.Page(region, imageFilename=record.image, imageWidth=str(size.width), imageHeight=str(size.height)),
     )
     return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
 

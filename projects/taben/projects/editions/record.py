@@ -41,6 +41,16 @@ class Record:
     lines: list[list[Entry]]
 
     @property
+    def image(self) -> str:
+        """The scan's file name or address."""
+        return self.about.get("image", self.name)
+
+    @property
+    def credit(self) -> str:
+        """What the archive asks to be shown with its image."""
+        return " ".join(self.about[key] for key in ("attribution", "rights", "license") if key in self.about)
+
+    @property
     def entries(self) -> list[Entry]:
         return [entry for line in self.lines for entry in line]
 

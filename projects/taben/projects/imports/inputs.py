@@ -25,6 +25,7 @@ class Input:
     opened: Callable[[], AbstractContextManager[ScanFile]]
     path: Path | None = None
     about: dict[str, str] = field(default_factory=dict)
+    remote: bool = False
 
 
 def is_address(given: str | Path) -> bool:
@@ -59,15 +60,17 @@ class Companions:
     """The masks or the readings in a folder, which pair with scans by name. The first of `suffixes` is preferred."""
 
     def __init__(self, folder: Path, suffixes: Sequence[str], what: str) -> None:
-        self._folder, self._suffix, self._what, files = folder, suffixes[0], what, files_in(folder)
+        self._folder, self._suffixes, self._what, files = folder, suffixes, what, files_in(folder)
         self.paths = {
             path.stem: path for suffix in reversed(suffixes) for path in files if path.suffix.lower() == suffix
         }
 
     def of(self, name: str) -> Path:
-        if name not in self.paths:
-            raise TabenError(f"{self._folder / (name + self._suffix)}: no such {self._what}")
-        return self.paths[name]
+        """`taben export` adds -page to the name."""
+        if not (path := self.paths.get(name) or self.paths.get(f"{name}-page")):
+            first, *others = self._suffixes
+            raise TabenError(f"{self._folder / (name + first)}: no such {self._what}, nor {' or '.join(others)}")
+        return path
 
 
 def _named(paths: list[Path]) -> list[Input]:
@@ -80,7 +83,7 @@ def _named(paths: list[Path]) -> list[Input]:
             return path.stem
         return path.name if names[path.name.casefold()] == 1 else f"{path.absolute().parent.name}-{path.name}"
 
-    return [Input(name(path), partial(_local, path), path) for path in unique]
+    return [Input(name(path), partial(_local, path), path, {"image": path.name}) for path in unique]
 
 
 def _album(given: str | Path, taken: set[str]) -> list[Input]:
@@ -95,7 +98,9 @@ def _album(given: str | Path, taken: set[str]) -> list[Input]:
     if names[0].casefold() in taken:
         names = page_names(f"{title}-{len(taken) + 1}", pages)
     return [
-        Input(name, partial(_fetched, canvas, name), None if is_address(given) else Path(given), canvas.about)
+        Input(
+            name, partial(_fetched, canvas, name), None if is_address(given) else Path(given), canvas.about, remote=True
+        )
         for name, canvas in zip(names.values(), manifest.canvases, strict=True)
     ]
 

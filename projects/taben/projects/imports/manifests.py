@@ -61,12 +61,17 @@ def _canvas(canvas: dict[str, Any], album: dict[str, str]) -> Canvas:
         for service in _listed(body.get("service"))
         if isinstance(service, str) or re.search("ImageService|/image/|image-api|level[012]", json.dumps(service))
     )
-    return Canvas(about, _text(_own(body, "id")) or None, _text(next(services, None)) or None)
+    image = _text(_own(body, "id"))
+    return Canvas(about | {"image": image} if image else about, image or None, _text(next(services, None)) or None)
 
 
 def _described(resource: dict[str, Any]) -> dict[str, str]:
-    pairs = [*_listed(resource.get("metadata")), *_listed(resource.get("requiredStatement"))]
-    about = {_prose(pair.get("label")): _prose(pair.get("value")) for pair in pairs}
+    about: dict[str, str] = {}
+    for pair in _listed(resource.get("metadata")):
+        label = _prose(pair.get("label"))
+        about[label] = "; ".join(filter(None, (about.get(label), _prose(pair.get("value")))))
+    for statement in _listed(resource.get("requiredStatement")):
+        about["attribution"] = _prose(statement.get("value"))
     keys = ("summary", "description", "attribution", "rights", "license", "navDate")
     return about | {key: _prose(resource[key]) for key in keys if key in resource}
 

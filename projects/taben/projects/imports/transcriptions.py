@@ -37,6 +37,11 @@ def read_transcription(path: Path, page: Box, encoding: str) -> Readings | Book:
         raise TabenError(
             f"{path}: describes {size[0]} × {size[1]} pixels, but its image is {page.width} × {page.height}"
         )
+    for number, line in enumerate(lines, 1):
+        if _text(line) and carved(_text(line)) != carved(
+            "".join(_text(glyph) or UNREAD * (_own(glyph).get("state") != State.BLANK) for glyph in _glyphs(line))
+        ):
+            raise TabenError(f"{path}: the text of line {number} differs from its glyphs'; make them agree")
     blanks = [entry["box"] for line in entries for entry in line if entry.get("state") == State.BLANK]
     written = [[entry for entry in line if not is_punctuation(entry["char"])] for line in entries]
     return readings_of({"lines": written, "blanks": blanks}, str(path), page)
@@ -81,15 +86,20 @@ def _text(element: etree._Element) -> str:
     return next(_equivalents(element), ("", ""))[0].strip()
 
 
+def _own(glyph: etree._Element) -> dict[str | None, str]:
+    """What Taben adds to a glyph."""
+    return {one.get("name"): one.get("value", "") for one in glyph.iterfind("{*}UserDefined/{*}UserAttribute")}
+
+
 def _entry(glyph: etree._Element) -> dict[str, Any]:
     points = glyph.findall("{*}Coords")[0].get("points", "").split()
     x, y = zip(*(map(float, point.split(",")) for point in points), strict=True)
-    own = {one.get("name"): one.get("value", "") for one in glyph.iterfind("{*}UserDefined/{*}UserAttribute")}
+    own = _own(glyph)
     (char, probability), *others = [*_equivalents(glyph)] or [(UNREAD, "0")]
     entry: dict[str, Any] = {"char": char or UNREAD, "box": [min(x), min(y), max(x), max(y)]}
     entry |= {key: own[key] for key in ("state", "note", "source") if key in own}
     entry |= {"damaged": own["damaged"] == "true"} if "damaged" in own else {}
-    if own.get("resp") == "model":
-        entry |= {"guess": char, "probability": float(probability), "grade": float(own.get("grade", 0))}
+    if "guess" in own:
+        entry |= {"guess": own["guess"], "probability": float(probability), "grade": float(own.get("grade", 0))}
         entry |= {"alternatives": [o[0] for o in others], "alternative_probabilities": [float(o[1]) for o in others]}
     return entry

@@ -17,9 +17,9 @@ from taben.projects.plates.lettering import Lettering
 from taben.projects.plates.restored import marked, patched
 
 CELL, GAP, EM, CANDIDATES, ROWS_A_PAGE = 340, 16, 28, 3, 6
-WIDTH, ROW = (CANDIDATES + 3) * (CELL + GAP), CELL + 100
+WIDTH, ROW = (CANDIDATES + 3) * (CELL + GAP), CELL + 110
 DISPUTED = {
-    State.UNCLEAR: "殘 unclear",
+    State.UNCLEAR: "存疑 unclear",
     State.SUPPLIED: "補 supplied",
     State.ILLEGIBLE: "不可辨 illegible",
     State.LOST: "泐 lost",
@@ -31,25 +31,27 @@ def disputed(scan: Scan, record: Record, candidates_of: Callable[[int], Sequence
     chosen = [(line, place, entry) for line, place, entry in record.numbered() if entry.state in DISPUTED]
     if not chosen:
         raise TabenError(f"{record.name}: no character is disputed")
-    lettering, drawn = Lettering(EM), list[Candidate]()
+    lettering = Lettering(EM)
+    drawn = [() if entry.key is None else candidates_of(entry.key)[:CANDIDATES] for _, _, entry in chosen]
+    evidence = GAP + (max(map(len, drawn)) + 1) * (CELL + GAP)
 
     def row(number: int) -> Pixels:
         advance("Composing", number / len(chosen))
         line, place, entry = chosen[number]
-        candidates = candidates_of(entry.key)[:CANDIDATES] if entry.key is not None else ()
-        drawn.extend(candidates)
         canvas = ImageDraw.Draw(image := Image.new("RGB", (WIDTH, ROW), "white"))
         view = entry.box.grown(entry.box.side // 6) & Box.of(scan.pixels)
-        for column, candidate in enumerate([None, *candidates]):
+        for column, candidate in enumerate([None, *drawn[number]]):
             pixels = patched(scan.pixels, marked([candidate.patch]) if candidate else [], view)
-            image.paste(_cell(pixels), (x := column * (CELL + GAP), GAP))
+            image.paste(_cell(pixels), (x := GAP + column * (CELL + GAP), GAP))
             lettering.write(canvas, x, GAP + CELL, lettering.wrapped(_label(candidate, entry), CELL)[:2])
-        x = (CANDIDATES + 1) * (CELL + GAP)
-        lettering.write(canvas, x, GAP, lettering.wrapped(_evidence(line, place, entry), WIDTH - x)[:10])
+        lettering.write(
+            canvas, evidence, GAP, lettering.wrapped(_evidence(line, place, entry), WIDTH - evidence - GAP)[:10]
+        )
+        canvas.line((GAP, ROW - 1, WIDTH - GAP, ROW - 1), "grey")
         return np.asarray(image)
 
     pixels = assemble(map(row, range(len(chosen))), ROW * len(chosen))
-    return Picture(Scan(pixels), bool(drawn), bool(drawn), "存疑字表 Disputed characters", ROWS_A_PAGE * ROW)
+    return Picture(Scan(pixels), any(drawn), any(drawn), "存疑字表 Disputed characters", ROWS_A_PAGE * ROW)
 
 
 def _cell(pixels: Pixels) -> Image.Image:
@@ -72,7 +74,10 @@ def _evidence(line: int, place: int, entry: Entry) -> str:
         f"{entry.reading or '□'}　{DISPUTED[entry.state]}",
     ]
     if entry.guess:
-        lines.append("程式所釋 model: " + "  ".join(f"{reading}{chance:.0%}" for reading, chance in entry.guess.ranked))
+        lines.append(
+            "程式所釋 model: "
+            + "  ".join(f"{reading}{chance:.0%}" for reading, chance in entry.guess.ranked if chance >= 0.01)
+        )
         lines += [f"參校 parallel: {entry.guess.source}"] if entry.guess.source else []
     elif entry.reading:
         lines.append("整理者所釋 read by the editor")

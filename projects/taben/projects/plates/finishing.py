@@ -12,11 +12,11 @@ from taben.engine.imaging.large import assemble, bands, shrunk, taken
 from taben.engine.imaging.scan import MM_PER_INCH, POINTS_PER_INCH, Scan
 from taben.projects.plates.lettering import Lettering
 
-USUAL_WIDTH = 160.0
-"""Millimetres, where the true size is not known."""
+USUAL_WIDTH, COARSEST = 160.0, 72
+"""Where the true size is not known: millimetres, unless that would print at fewer dpi than this."""
 SCREEN_DPI = 100
 """Cameras and image servers state 72 or 96, whatever the size of the object."""
-POINTS, SMALLEST_EM, WIDEST, NARROWEST = 8, 14, 90, 24
+POINTS, SMALLEST_EM, WIDEST, NARROWEST = (6, 8), 14, 90, 22
 """The lettering's size, and the bounds on the plate's width in its ems."""
 KEY = ("模型所補筆畫 strokes supplied by a model", "去除之殘損 damage removed")
 
@@ -40,7 +40,7 @@ def printed_dpi(scan: Scan, width: float | None) -> tuple[float, float]:
     """True scale, unless a `width` in millimetres is asked for."""
     if scan.dpi and not width:
         return scan.dpi
-    across = scan.pixels.shape[1] * MM_PER_INCH / (width or USUAL_WIDTH)
+    across = max(scan.pixels.shape[1] * MM_PER_INCH / (width or USUAL_WIDTH), 0 if width else COARSEST)
     return across, across * (scan.dpi[1] / scan.dpi[0] if scan.dpi else 1)
 
 
@@ -57,7 +57,8 @@ def finished(picture: Picture, caption: str, width: float | None) -> Scan:
     """The picture keeps its pixels, and its place at the top left."""
     pixels, dpi = picture.scan.pixels, printed_dpi(picture.scan, width)
     whole, peak = Box.of(pixels), np.iinfo(pixels.dtype).max
-    em = max(SMALLEST_EM, round(min(POINTS * dpi[0] / POINTS_PER_INCH, whole.width / 4)), whole.width // WIDEST)
+    least, most = (points * dpi[0] / POINTS_PER_INCH for points in POINTS)
+    em = round(max(SMALLEST_EM, min(least, whole.width / 4), min(most, whole.width / NARROWEST), whole.width / WIDEST))
     legend = _legend(picture, caption, dpi[0], Lettering(em), max(whole.width, NARROWEST * em))
 
     def widened(part: Pixels) -> Pixels:
