@@ -8,6 +8,14 @@ set -euo pipefail
 data=$1 corpus=$2 debian=/usr/share/fonts/truetype
 shift 2
 
+taben=$(dirname "$0")/../.venv/bin/taben
+# Without these, glibc hands each step's buffers back to the system, and the next step faults them in again.
+export MALLOC_MMAP_THRESHOLD_=2000000000 MALLOC_TRIM_THRESHOLD_=4000000000
+
+if [[ $1 == orpaint ]]; then
+    exec "$taben" train "$@" --bones "$data/oracle/fragments" --glyphs "$data/oracle/hand-copies-64.npz" --pages "$data/pages"
+fi
+
 fonts=()
 for font in "$debian"/{cns11643/TW-Kai-98_1.ttf,arphic/ukai.ttc,cwtex/cwkai.ttf,lxgw-wenkai/LXGWWenKai-Regular.ttf} \
     "$debian"/{kouzan-mouhitsu/kouzan-mouhitsu{,-gyosho}.ttf,aoyagi-kouzan-t/AoyagiKouzanT.ttf} \
@@ -16,9 +24,7 @@ for font in "$debian"/{cns11643/TW-Kai-98_1.ttf,arphic/ukai.ttc,cwtex/cwkai.ttf,
     [[ $font == *SealScript* ]] && fonts+=(--simplified "$font") || fonts+=(--font "$font")
 done
 
-# Without these, glibc hands each step's buffers back to the system, and the next step faults them in again.
-export MALLOC_MMAP_THRESHOLD_=2000000000 MALLOC_TRIM_THRESHOLD_=4000000000
-exec "$(dirname "$0")/../.venv/bin/taben" train "$@" "${fonts[@]}" --text "$corpus" --pages "$data/pages" \
+exec "$taben" train "$@" "${fonts[@]}" --text "$corpus" --pages "$data/pages" \
     --leave-out "$data/pages" \
     --favour Seal --favour seal-font --favour clerical-font \
     --glyphs "$data/glyphs/masters-128.npz" --glyphs "$data/glyphs/vietnam-steles-48.npz" \

@@ -9,7 +9,7 @@ Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Weights = Annotated[Path | None, Option(help="Weights from `taben train`, in place of the shipped ones.")]
 GuideFont = Annotated[Path | None, Option(help="A font whose glyphs guide the strokes, in place of Noto.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
-Model = Annotated[str, Option(help="The restorer: cinet or ciri.")]
+Model = Annotated[str, Option(help="The restorer: cinet, ciri, or orpaint, which needs only masks.")]
 ReadingWeights = Annotated[
     Path | None, Option(help="A folder from `taben train` whose layout, encoders and language weights read the page.")
 ]

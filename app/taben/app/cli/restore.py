@@ -9,7 +9,9 @@ from taben.app.cli import options
 from taben.app.cli.reporting import report_on
 from taben.engine.errors import TabenError
 lazy from taben.app.workbench.batch import Order, Restoring, RestoringBatch
-lazy from taben.engine.restoring.values import Settings
+lazy from taben.engine.restoring.values import Schedule, Settings
+
+MOST_STEPS = 1000
 
 
 def restore(
@@ -25,10 +27,14 @@ def restore(
     left_to_right: options.LeftToRight = False,
     project: Annotated[Path | None, Option(help="The project to record in.  [default: OUT/restorations.taben]")] = None,
     model: options.Model = "cinet",
-    candidates: Annotated[int, Option(min=1, max=16, help="How many results, each from the next seed.")] = 1,
+    candidates: Annotated[int, Option(min=1, max=16, help="How many different results.")] = 1,
     clean_plate: Annotated[
         bool, Option("--clean-plate", help="Also redraw every character, white on black. Needs --model ciri.")
     ] = False,
+    repaint: Annotated[
+        tuple[int, int, int] | None,
+        Option(metavar="STEPS JUMP RESAMPLES", help="Sample Orpaint by RePaint's schedule. Its own is 250 10 10."),
+    ] = None,
     weights: options.Weights = None,
     reading_weights: options.ReadingWeights = None,
     guide_font: options.GuideFont = None,
@@ -38,9 +44,11 @@ def restore(
     """Restore the damaged characters on scans. Masks and readings that are not given are worked out."""
     if clean_plate and model != "ciri":
         raise TabenError("the clean plate is CIRI's; add --model ciri")
-    settings, corpora = (
-        Settings(model, weights, device, guide_font, reading_weights),
-        corpus or ([] if no_corpus else None),
-    )
+    if model == "orpaint" and not masks:
+        raise TabenError("Orpaint fills what is masked; add --masks")
+    if repaint and (model != "orpaint" or not all(1 <= number <= MOST_STEPS for number in repaint)):
+        raise TabenError(f"--repaint needs --model orpaint, and three numbers from 1 to {MOST_STEPS:,}")
+    settings = Settings(model, weights, device, guide_font, reading_weights, Schedule(*repaint) if repaint else None)
+    corpora = corpus or ([] if no_corpus else None)
     order = Order(paths, out, settings, masks, readings, corpora, text, encoding, left_to_right)
     report_on(RestoringBatch(order, Restoring(project, seed, candidates, clean_plate)).run())

@@ -16,15 +16,18 @@ lazy from taben.engine.imaging.encode import write_image
 lazy from taben.engine.imaging.scan import Scan
 lazy from taben.engine.networks.device import choose_device
 lazy from taben.engine.networks.presets import PRESETS
+lazy from taben.engine.training.fragments import prepare_bones
 lazy from taben.engine.training.loop import Trainer
 lazy from taben.engine.training.models import open_trainer, starting_weights
 lazy from taben.engine.training.pack import Stored
 lazy from taben.engine.training.prepare import Sources, prepare
 lazy from taben.engine.training.texts import prepare_text
 
+PACKS = {"language": "text.npz", "orpaint": "bones.npz"}
+
 
 def train(
-    model: Annotated[str, Argument(help="encoders, cinet, layout, language, grm or ciri.")],
+    model: Annotated[str, Argument(help="encoders, cinet, layout, language, grm, ciri or orpaint.")],
     *,
     out: Annotated[Path, Option(help="The run's folder. A run that is there already goes on.")] = Path("runs"),
     minutes: Annotated[float, Option(min=0, help="The time box for the whole run, earlier sittings included.")] = 60,
@@ -37,6 +40,9 @@ def train(
     pages: Annotated[
         list[Path] | None, Option(help="A folder of scans, each with a readings file. Repeatable.")
     ] = None,
+    bones: Annotated[
+        list[Path] | None, Option(help="A folder of oracle-bone rubbings, for orpaint. Repeatable.")
+    ] = None,
     text: Annotated[
         list[Path] | None, Option(help="Text files, Kanripo zips or a folder of them, to rank characters or to learn.")
     ] = None,
@@ -48,9 +54,11 @@ def train(
     ] = None,
     characters: Annotated[int, Option(min=2, help="How many of the commonest characters to learn.")] = 8000,
     pack: Annotated[
-        Path | None, Option(help="The training material; made if missing.  [default: OUT/pack.npz or OUT/text.npz]")
+        Path | None,
+        Option(help="The training material; made if missing.  [default: OUT/pack.npz, text.npz or bones.npz]"),
     ] = None,
     start: Annotated[Path | None, Option(help="Weights to begin from.  [default: the shipped ones]")] = None,
+    batch: Annotated[int | None, Option(min=2, help="Samples to a step. A GPU wants several hundred.")] = None,
     fresh: Annotated[bool, Option("--fresh", help="Begin from random weights.")] = False,
     compiled: Annotated[
         bool, Option("--compile", help="Use torch.compile: needs a C++ compiler, and a few minutes.")
@@ -61,17 +69,25 @@ def train(
     """Train a model, or go on training it."""
     choose_device(device)
     weights = starting_weights(model, preset, out, start, fresh=fresh)
-    pack = pack or out / ("text.npz" if model == "language" else "pack.npz")
+    pack = pack or out / PACKS.get(model, "pack.npz")
     texts = [file for path in text or () for file in (files_in(path) if path.is_dir() else [path])]
     sources = Sources(
-        font or (), glyphs or (), simplified or (), pages or (), texts, characters, favour or (), leave_out or ()
+        font or (),
+        glyphs or (),
+        simplified or (),
+        pages or (),
+        texts,
+        characters,
+        favour or (),
+        leave_out or (),
+        bones or (),
     )
     if not pack.exists():
         echo(f"Preparing {pack}")
-        (prepare_text(sources) if model == "language" else prepare(sources, PRESETS[preset].tile)).save(pack)
+        _prepared(model, sources, preset).save(pack)
     elif sources != Sources(texts=[]) and sources.listed() != Stored.load(pack).sources.item():
         raise TabenError(f"{pack}: was made from other material; choose another --out or --pack")
-    trainer = open_trainer(model, pack, out, weights, preset=preset, device=device, seed=seed)
+    trainer = open_trainer(model, pack, out, weights, preset=preset, device=device, seed=seed, batch=batch)
     echo(f"Training {model} ({preset}) on {trainer.device}")
     try:
         _watch(trainer, minutes, out, compiled=compiled)
@@ -85,6 +101,12 @@ def train(
         if trainer.run.steps
         else "Nothing was trained: the time box is 0"
     )
+
+
+def _prepared(model: str, sources: Sources, preset: str) -> Stored:
+    if model == "language":
+        return prepare_text(sources)
+    return prepare_bones(sources) if model == "orpaint" else prepare(sources, PRESETS[preset].tile)
 
 
 def _watch(trainer: Trainer, minutes: float, out: Path, *, compiled: bool) -> None:

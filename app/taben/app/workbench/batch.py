@@ -21,7 +21,7 @@ from taben.engine.imaging.scan import Scan
 from taben.engine.progress import advance
 from taben.engine.reading.values import Transcript
 from taben.engine.restoring.page import Page
-from taben.engine.restoring.values import Candidate, Restorer, Settings
+from taben.engine.restoring.values import Candidate, Request, Restorer, Settings
 from taben.engine.text.books import Book
 from taben.engine.text.parallels import Consult
 from taben.engine.text.readings import Readings
@@ -172,21 +172,21 @@ class ImportingBatch(Batch):
 class RestoringBatch(Batch):
     def __init__(self, order: Order, restoring: Restoring) -> None:
         super().__init__(order, restoring.project or order.out / f"restorations{SUFFIX}")
-        self._restoring = restoring
+        self._restoring, self._by_holes = restoring, order.settings.model == "orpaint"
 
     def _do(self, leaf: Leaf) -> Iterator[Report]:
         wanted, outputs, name = self._restoring, self._outputs, leaf.name
         image_path, mask_path, plate_path = (outputs.image(name, kind) for kind in ("", "masks", "clean"))
         others = [outputs.image(name, f"candidate-{number}") for number in range(2, wanted.candidates + 1)]
         outputs.claim(name, leaf.file.sha256, [image_path, mask_path, *others, *[plate_path] * wanted.clean_plate])
-        scan, transcript, document = self._read(leaf)
+        scan, transcript, document = self._read(leaf, unasked=self._by_holes)
         with fatal():
             model, project = models.restorer(self._order.settings), self._project
         page = Page(scan.pixels, transcript.damage, transcript.characters, light_strokes=transcript.light_strokes)
         entries = (entry for line in document.get("lines", ()) for entry in line)
         spared = {key for key, entry in enumerate(entries) if entry.get("restore") is False}
         with _about(leaf.file):
-            first, *rest = (self._candidates(model, page, wanted.seed + n, spared) for n in range(wanted.candidates))
+            first, *rest = self._results(model, page, spared)
 
         rubbing = self._store(leaf, transcript)
         numbers = project.add_candidates(rubbing, [*first, *(candidate for more in rest for candidate in more)])
@@ -200,6 +200,9 @@ class RestoringBatch(Batch):
         about = model.about | {"seed": wanted.seed, "source_sha256": leaf.file.sha256}
         write_description(outputs.description(name), described(document, transcript, first) | {"restoration": about})
 
+        if self._by_holes and not page.characters:
+            yield Report(f"{image_path}: {len(first)} holes filled")
+            return
         yield from self._notices(leaf, transcript, first)
         if not self._masks and (
             unseen := sum(c.damaged and not page.is_damaged(key) for key, c in page.characters.items())
@@ -212,14 +215,26 @@ class RestoringBatch(Batch):
         summary = f"{image_path}: {len(drawn)} of {len(page.characters)} characters restored"
         yield Report(f"{summary}; {left} too doubtful to draw" if left else summary)
 
-    def _candidates(self, model: Restorer, page: Page, seed: int, spared: set[int]) -> list[Candidate]:
+    def _results(self, model: Restorer, page: Page, spared: set[int]) -> list[list[Candidate]]:
+        """As many as are wanted, each with a candidate for every request. A seed may give several."""
+        results: list[list[Candidate]] = []
+        seed = self._restoring.seed
+        while (lacking := self._restoring.candidates - len(results)) > 0:
+            requests = (request for request in self._requests(page, seed) if request.character not in spared)
+            groups = [list(requests)] if self._by_holes else ([request] for request in requests)
+            each = [candidates for group in groups for candidates in model.samples(group, lacking)]
+            results += [list(result) for result in zip(*each, strict=True)] or [[]]
+            seed += 1
+        return results
+
+    def _requests(self, page: Page, seed: int) -> Iterator[Request]:
         """All that the user masked is filled. Of damage that was detected, only what can be read is."""
-        requests = page.requests(seed) if self._masks else (r for r in page.character_requests(seed) if r.reading)
-        candidates = []
-        for request in requests:
+        if self._by_holes and not page.characters:
+            yield from page.holes(seed)
+        for request in page.requests(seed) if self._masks else page.character_requests(seed):
             advance("Restoring", 1 if request.character is None else request.character / len(page.characters))
-            candidates += [] if request.character in spared else model.restore([request])
-        return candidates
+            if self._masks or request.reading:
+                yield request
 
 
 @contextmanager

@@ -53,10 +53,20 @@ class Patch:
             np.copyto(pixels[shared.slices], self.pixels[own], where=self.area[own][..., None])
 
 
-def composite(pixels: Pixels, damage: Mask, area: Mask, frame: Box, strokes: Plane, levels: Levels, seed: int) -> Patch:
+def composite(
+    pixels: Pixels,
+    damage: Mask,
+    area: Mask,
+    frame: Box,
+    strokes: Plane,
+    levels: Levels,
+    seed: int,
+    span: Box | None = None,
+) -> Patch:
     """Paint `area` of the crop `pixels`, taking nothing from `damage`, which includes it.
 
-    `strokes` is a square of any size that spans `frame`, and is over one half inside a stroke.
+    `strokes` is of any size, and over one half inside a stroke. It spans the character's `frame`, or else `span`: then
+    the frame only gives the scale, and the strokes are taken to have the right weight.
     """
     if not np.isfinite(strokes).all():
         raise TabenError("the network gave NaN, so nothing was drawn; check the weights, or use another device")
@@ -64,9 +74,8 @@ def composite(pixels: Pixels, damage: Mask, area: Mask, frame: Box, strokes: Pla
     surface = _Surface(pixels, damage, frame, levels)
     target = Box.around(area)
 
-    depth = (
-        surface.at(surface.slimmed(_depth(surface.joined(strokes))) + surface.roughness(random), target) / surface.scale
-    )
+    depth = _depth(surface.joined(strokes, span or frame))
+    depth = surface.at((depth if span else surface.slimmed(depth)) + surface.roughness(random), target) / surface.scale
     ground, ground_tone = surface.material(surface.bare, target, random, fallback=levels.ground)
     stroke, stroke_tone = surface.material(surface.inside, target, random, fallback=levels.stroke)
     cover = _cover(depth, surface.depth[surface.inside] / surface.scale, ground_tone, stroke_tone, surface.steepness())
@@ -131,12 +140,12 @@ class _Surface:
         self.carved = carved = own if own.sum() > ENOUGH_STROKE else carved
         self.inside = carved & (self.depth >= np.quantile(self.depth[carved], 0.55)) if carved.any() else carved
 
-    def joined(self, strokes: Plane) -> Plane:
+    def joined(self, strokes: Plane, span: Box) -> Plane:
         """`strokes` over the whole crop, eased onto the strokes that survive at the rim of the damage."""
         (width, height), (rows, columns) = self.size, self.pixels.shape[:2]
         x, y = (np.arange(width) + 0.5) * columns / width, (np.arange(height) + 0.5) * rows / height
-        x = (x - self.frame.x0) * strokes.shape[1] / self.frame.width - 0.5
-        y = (y - self.frame.y0) * strokes.shape[0] / self.frame.height - 0.5
+        x = (x - span.x0) * strokes.shape[1] / span.width - 0.5
+        y = (y - span.y0) * strokes.shape[0] / span.height - 0.5
         field = np.asarray(
             cv2.remap(strokes, *_grid(x, y), cv2.INTER_CUBIC, borderMode=cv2.BORDER_CONSTANT), np.float32
         )

@@ -21,6 +21,10 @@ class Preset:
     block: int
     block_unit: int
     """The side of a block that the GRM sees, and of a character in it."""
+    bones: tuple[int, int, int]
+    """Channels at Orpaint's three levels."""
+    window: int
+    """The side of what Orpaint sees at once."""
 
     @property
     def tile(self) -> int:
@@ -43,6 +47,8 @@ PRESETS = {
             (32, 64, 128, 192),
             96,
             42,
+            (48, 96, 160),
+            48,
         ),
         Preset(
             "large",
@@ -56,6 +62,8 @@ PRESETS = {
             (128, 256, 384, 512),
             288,
             70,
+            (128, 256, 512),
+            64,
         ),
     )
 }

@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
 from taben.engine.imaging.composite import composite
 from taben.engine.imaging.geometry import Box, Plane
+from taben.engine.imaging.strokes import ridges
 from taben.engine.networks.device import choose_device
 from taben.engine.networks.guidance import GuideKind
 from taben.engine.networks.views import VIEWS, Views
@@ -22,7 +22,7 @@ from taben.resources import shipped_weights
 
 GUIDE_WEIGHTS = {GuideKind.NONE: 1.0, GuideKind.FONT: 1.0, GuideKind.SAME_HAND: 3.0}
 RIDGE_GAIN, RIDGE_WIDTH, RIDGE_LIFT = 2.0, 3 / 64, 0.04
-"""How strongly `ridges` favours crests, a crest's width as a share of the frame, and the benefit of the doubt."""
+"""For `ridges`. The width is a share of the frame."""
 
 type Guesses = tuple[tuple[str, float], ...]
 
@@ -47,6 +47,9 @@ class GuidedRestorer(ABC):
     def restore(self, requests: Sequence[Request]) -> list[Candidate]:
         with self._device.autocast():
             return [self._restore(request) for request in requests]
+
+    def samples(self, requests: Sequence[Request], most: int = 1) -> list[list[Candidate]]:
+        return [[candidate] for candidate in self.restore(requests)]
 
     @torch.inference_mode()
     def redraw(self, request: Request) -> tuple[Box, Plane]:
@@ -92,7 +95,8 @@ class GuidedRestorer(ABC):
         used = guides or [Guide(np.zeros((self._size, self._size), np.float32), GuideKind.NONE, {})]
         tiles, kinds = self._tensor([[guide.tile] for guide in used]), self._tensor([guide.kind for guide in used])
         each = views.merge(self._draw(framing, views, reading, tiles, kinds), 3 * self._size).cpu().numpy()
-        return ridges(np.asarray(np.average(each, 0, [GUIDE_WEIGHTS[g.kind] for g in used]), np.float32)), guides
+        likelihood = np.asarray(np.average(each, 0, [GUIDE_WEIGHTS[g.kind] for g in used]), np.float32)
+        return ridges(likelihood, RIDGE_WIDTH * len(likelihood), RIDGE_GAIN, RIDGE_LIFT), guides
 
     def _looks(self, framing: Framing, views: Views) -> Tensor:
         """(VIEWS, 3, size, size) evidence."""
@@ -100,13 +104,3 @@ class GuidedRestorer(ABC):
 
     def _tensor(self, values: Any) -> Tensor:
         return torch.from_numpy(np.asarray(values)).to(self._device.place)
-
-
-def ridges(likelihood: Plane) -> Plane:
-    """From how likely each pixel is to be stroke, to strokes.
-
-    A thin stroke whose place is in doubt is a low crest, and two strokes close together are one high plateau.
-    A plain cut at one half would lose the first and merge the second; measured against its surroundings, each is kept.
-    """
-    about = cv2.GaussianBlur(likelihood, (0, 0), RIDGE_WIDTH * len(likelihood))
-    return np.asarray(likelihood + RIDGE_GAIN * (likelihood - about) + RIDGE_LIFT, np.float32)

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from taben.engine.cinet.restorer import CinetRestorer
 from taben.engine.ciri.restorer import CiriRestorer
 from taben.engine.errors import TabenError
+from taben.engine.orpaint.restorer import OrpaintRestorer
 from taben.engine.restoring.values import Restorer, Settings
 
 RESTORERS: dict[str, Callable[[Settings], Restorer]] = {
-    restorer.model: restorer for restorer in (CinetRestorer, CiriRestorer)
+    restorer.model: restorer for restorer in (CinetRestorer, CiriRestorer, OrpaintRestorer)
 }
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from taben.engine.imaging.geometry import Box, Mask, Pixels, frame_around
 from taben.engine.imaging.tone import has_light_strokes
+from taben.engine.restoring.holes import hole_requests
 from taben.engine.restoring.values import LARGEST_CHARACTER, Character, Crop, Request
 
 REACH = 0.4
@@ -21,6 +22,7 @@ class Page:
     ) -> None:
         self.pixels, self.damage, self.characters = pixels, damage, characters
         boxes = [character.box for character in characters.values()]
+        self._polarity_known = bool(boxes) or light_strokes is not None
         self._light_strokes = has_light_strokes(pixels, damage, boxes) if light_strokes is None else light_strokes
         self._keys = list(characters)
         self._reaches = np.array([_reach(box) for box in boxes]).reshape(-1, 4)
@@ -68,6 +70,11 @@ class Page:
                     area = np.zeros_like(crop.damage)
                     area[spot.within(crop.region).slices] = left[spot.within(tile).slices]
                     yield Request(crop, area, self._light_strokes, None, seed=seed)
+
+    def holes(self, seed: int, inside: Box | None = None) -> Iterator[Request]:
+        """All the damage, or that `inside` a box, with no regard to characters."""
+        page, light_strokes = Box.of(self.damage), self._light_strokes if self._polarity_known else None
+        return hole_requests(self.pixels, self.damage, (inside or page) & page, seed, light_strokes=light_strokes)
 
     def _crop(self, box: Box, also: Box | None = None) -> Crop:
         return Crop.about(self.pixels, self.damage, box, also)

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from taben.engine.errors import TabenError
 from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.geometry import Box, Mask, Pixels, Plane
 from taben.engine.imaging.large import taken
+from taben.engine.imaging.strokes import Strokes
 
 SMALLEST_CHARACTER, LARGEST_CHARACTER = 8, 8000
 SURE = 0.5
@@ -82,6 +83,14 @@ def checked_box(box: Box, page: Box) -> Box:
     return inside
 
 
+class Schedule(NamedTuple):
+    """RePaint's. Every `jump` steps it goes back up, until it has come down them `resamples` times."""
+
+    steps: int = 250
+    jump: int = 10
+    resamples: int = 10
+
+
 @dataclass(frozen=True)
 class Settings:
     model: str = "cinet"
@@ -91,6 +100,8 @@ class Settings:
     guide_font: Path | None = None
     reading_weights: Path | None = None
     """A folder whose weights replace the shipped ones that read a page."""
+    repaint: Schedule | None = None
+    """For Orpaint, in place of its quick sampler."""
 
 
 @dataclass(frozen=True)
@@ -128,6 +139,8 @@ class Request:
     seed: int = 0
     read: bool = False
     """`reading`, or the lack of one, comes from reading the page, so a restorer makes no guess of its own."""
+    strokes: Strokes | None = None
+    """Where they were measured over more than this crop."""
 
 
 @dataclass(frozen=True)
@@ -150,6 +163,9 @@ class Restorer(Protocol):
         """The provenance that all its candidates share."""
 
     def restore(self, requests: Sequence[Request]) -> list[Candidate]: ...
+
+    def samples(self, requests: Sequence[Request], most: int = ...) -> list[list[Candidate]]:
+        """For each request, what `restore` gives, and then any others that the model drew on the way."""
 
     def redraw(self, request: Request) -> tuple[Box, Plane]:
         """A frame on the page, and over it all the character's strokes, at more than one half."""

@@ -15,6 +15,7 @@ from taben.engine.text.readings import earlier_guess
 
 SEAL = "content_sha256"
 GUESSED = ("guess", "probability", "alternatives", "alternative_probabilities", "state", "grade", "source")
+RESTORED = ("reading", "reading_from", "guides", "stroke_width", "doubt")
 ALTERNATIVES = 4
 
 
@@ -22,6 +23,7 @@ def described(document: dict[str, Any], transcript: Transcript, candidates: Sequ
     """`document`, which holds the readings file if one was given, with what was found and done."""
     document = {"lines": [[{} for _ in line] for line in transcript.lines]} | copy.deepcopy(document)
     document.pop("restoration", None)
+    document.pop("holes", None)
     if transcript.blanks:
         document["blanks"] = [list(box) for box in transcript.blanks]
     entries = [entry for line in document["lines"] for entry in line]
@@ -31,11 +33,12 @@ def described(document: dict[str, Any], transcript: Transcript, candidates: Sequ
         entry |= {} if character.reading else {"char": UNREAD}
         entry |= {"box": list(character.box), "damaged": character.damaged} | _guessed(character)
     for candidate in candidates:
+        about = {key: candidate.provenance[key] for key in RESTORED if key in candidate.provenance}
         if candidate.character is not None:
             entry = entries[candidate.character]
-            entry["restored"] = {key: candidate.provenance[key] for key in ("reading", "reading_from", "guides")}
-            if "guess" in entry:
-                entry["restored"]["guess"] = entry.pop("guess")
+            entry["restored"] = about | ({"guess": entry.pop("guess")} if "guess" in entry else {})
+        elif about:
+            document.setdefault("holes", []).append({"box": list(candidate.patch.box)} | about)
     return document
 
 

@@ -56,8 +56,8 @@ class Canvas:
 
     def blur(self, planes: Tensor, sigma: Tensor | float) -> Tensor:
         """Gaussian blur, with `sigma` in characters. Two matrix products allow a sigma for each plane."""
-        spread = torch.as_tensor(sigma, device=self.device) * self.unit
-        return _gaussian(self.height, spread) @ planes @ _gaussian(self.width, spread).mT
+        down, across = (_gaussian(length, sigma * self.unit, self.device) for length in (self.height, self.width))
+        return down @ planes @ across.mT
 
 
 def step(field: Tensor, sharpness: Tensor | float) -> Tensor:
@@ -99,7 +99,7 @@ def _enlarger(coarse: int, fine: int, device: torch.device) -> Tensor:
     return functional.normalize(weights, dim=0)
 
 
-def _gaussian(length: int, spread: Tensor) -> Tensor:
-    places = torch.arange(length, device=spread.device)
+def _gaussian(length: int, spread: Tensor | float, device: torch.device) -> Tensor:
+    places = torch.arange(length, device=device)
     # The floor keeps the tails out of the subnormal numbers, on which a CPU crawls.
     return (-0.5 * ((places[:, None] - places) / spread).square()).clamp(min=-30).softmax(-1)

@@ -16,13 +16,14 @@ from taben.engine.layout.recipe import LayoutRecipe
 from taben.engine.networks.device import choose_device
 from taben.engine.networks.presets import PRESETS
 from taben.engine.networks.weights import Weights, load_weights
+from taben.engine.orpaint.recipe import OrpaintRecipe
 from taben.engine.training.loop import Trainer, checkpoint_path, weights_path
 from taben.engine.training.recipe import Recipe
 from taben.resources import shipped_weights
 
 RECIPES: dict[str, type[Recipe]] = {
     recipe.model: recipe
-    for recipe in (EncodersRecipe, CinetRecipe, LayoutRecipe, LanguageRecipe, GrmRecipe, CiriRecipe)
+    for recipe in (EncodersRecipe, CinetRecipe, LayoutRecipe, LanguageRecipe, GrmRecipe, CiriRecipe, OrpaintRecipe)
 }
 BUILT_ON = {"cinet": "encoders", "ciri": "grm"}
 SHIPPED_IN = {"grm": "ciri"}
@@ -72,7 +73,10 @@ def open_trainer(
     preset: str = "compact",
     device: str = "auto",
     seed: int = 0,
+    batch: int | None = None,
 ) -> Trainer:
     chosen, sizes = choose_device(device), PRESETS[preset]
     torch.manual_seed(seed)
-    return Trainer(RECIPES[model].open(sizes, pack, start, chosen.place), folder, chosen, seed)
+    recipe = RECIPES[model].open(sizes, pack, start, chosen.place)
+    recipe.batch_size = batch or recipe.batch_size
+    return Trainer(recipe, folder, chosen, seed)

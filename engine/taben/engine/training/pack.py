@@ -17,6 +17,9 @@ TONE_STEPS = 8
 """Rubbed tiles are stored in steps of an eighth of the contrast, from -0.5 to 1.5."""
 SHEET, SHEET_UNIT = 176, 34
 """The side of a piece of a real page, and of a character on it."""
+SCRAP, SCRAP_CORE, SCRAP_STEPS = 88, 24, 15
+"""A scrap of a rubbing: its side, the side of the middle that it stands for, and its steps from ground to stroke."""
+SIGN, SIGN_STEPS = 48, 5
 UNKNOWN_HAND = "unknown"
 """Ends the name of a hand that stands for many calligraphers."""
 
@@ -89,3 +92,19 @@ class TextPack(Stored):
     """(C,) folded characters, commonest first."""
     text: NDArray[np.uint16]
     """(n,) each character's place in `characters`, or C for any other."""
+
+
+@dataclass(frozen=True)
+class BonePack(Stored):
+    """Orpaint's material, at the scale of `imaging.strokes.KEEN_WIDTH`."""
+
+    signs: NDArray[np.uint8]
+    """(N, SIGN, SIGN) hand copies."""
+    scraps: NDArray[np.uint8]
+    """(K, SCRAP, SCRAP) of real rubbings."""
+    written: NDArray[np.float64]
+    """(K,) how much clean writing each has."""
+    bare: NDArray[np.float64]
+    """(K,) how well it would serve as a ground for signs."""
+    stele: NDArray[np.bool_]
+    held_out: NDArray[np.bool_]

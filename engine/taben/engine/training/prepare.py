@@ -35,12 +35,16 @@ class Sources:
     """Parts of the names of hands to draw more often: those of a script that has few."""
     left_out: Sequence[Path] = ()
     """Texts that the language model must not learn."""
+    bones: Sequence[Path] = ()
+    """Folders of rubbings of oracle bones."""
 
     def listed(self) -> str:
         """Enough to tell whether a pack was made from these."""
         kinds = self.fonts, self.glyphs, self.simplified, self.pages, self.texts, self.left_out
         names = ([path.absolute().name for path in paths] for paths in kinds)
-        return json.dumps([self.characters, list(self.favoured), *names])
+        return json.dumps(
+            [self.characters, list(self.favoured), *names, *(path.absolute().name for path in self.bones)]
+        )
 
 
 def prepare(sources: Sources, size: int) -> Pack:

@@ -21,7 +21,7 @@ type Batch = dict[str, Tensor]
 
 class Recipe(ABC):
     model: ClassVar[str]
-    batch_size: ClassVar[int]
+    batch_size: int
     validation_size: ClassVar[int] = 512
     learning_rate: ClassVar[float]
     network: nn.Module

@@ -45,11 +45,16 @@ def shape_glyph(char: str, hand: str, shape: Plane, box: Box, size: int) -> Glyp
 
 def read_glyphs(path: Path, size: int, relabel: Callable[[str], str] = str) -> list[Glyph]:
     """From an `.npz` of `images`, `chars` and `hands`, or a folder of images whose names start with their character."""
-    labelled = _folder_of_glyphs(path) if path.is_dir() else _archive_of_glyphs(path)
+    labelled = labelled_images(path)
     found = (_loose_glyph(relabel(char), hand, tones, size) for char, hand, tones in labelled if is_han(char))
     if not (glyphs := [glyph for glyph in found if glyph]):
         raise TabenError(f"{path}: holds no labelled glyphs; name each image after its character, as in 德-2.png")
     return glyphs
+
+
+def labelled_images(path: Path) -> Iterator[tuple[str, str, Plane]]:
+    """Each glyph's label, hand and tones, light on dark."""
+    return _folder_of_glyphs(path) if path.is_dir() else _archive_of_glyphs(path)
 
 
 def read_pages(folder: Path, size: int) -> tuple[list[Glyph], list[Tile], list[Sheet]]:

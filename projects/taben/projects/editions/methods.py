@@ -9,6 +9,7 @@ from taben.projects.editions.record import Record
 PAPERS = {
     "cinet": ("CINet", "Liu et al., npj Heritage Science, 2025. doi:10.1038/s40494-025-02059-1"),
     "ciri": ("CIRI", "Zhu et al., ACM Multimedia, 2024. doi:10.1145/3664647.3680587"),
+    "orpaint": ("Orpaint", "Meng et al., Science China Information Sciences 68, 2025. doi:10.1007/s11432-024-4493-4"),
 }
 
 
@@ -16,7 +17,8 @@ def methods(record: Record) -> str:
     written = [entry for entry in record.entries if entry.state is not State.BLANK]
     restored = [entry.restored for entry in written if entry.restored]
     models = Counter((about["model"], about["weights_sha256"][:8]) for about in restored)
-    papers = {model: number for number, model in enumerate(dict.fromkeys(model for model, _ in models), 1)}
+    used = [about["model"] for about in (*restored, record.unboxed) if about]
+    papers = {model: number for number, model in enumerate(dict.fromkeys(used), 1)}
     total, damaged, release = len(written), sum(entry.damaged for entry in written), version("taben")
     guessed = sum(bool(entry.guess and entry.reading) for entry in written)
     given, unread = sum(bool(e.reading and not e.guess) for e in written), sum(not e.reading for e in written)
@@ -28,11 +30,19 @@ def methods(record: Record) -> str:
     if record.sources:
         chinese.append(f"釋讀參校：{'；'.join(record.sources)}。")
         english.append(f"The readings draw on {'; '.join(record.sources)}.")
-    for (model, weights), count in models.items():
-        chinese.append(f"以依 {PAPERS[model][0]}［{papers[model]}］改作之模型（權重 {weights}）修復 {count} 字。")
-        english.append(
-            f"A model adapted from {PAPERS[model][0]} [{papers[model]}] (weights {weights}) restored {count}."
+    deeds = [(*key, f"修復 {count} 字", f"restored {count}") for key, count in models.items()]
+    if about := record.unboxed:
+        deeds.append(
+            (
+                about["model"],
+                about["weights_sha256"][:8],
+                "填補字框以外之殘損",
+                "filled damage outside any character's box",
+            )
         )
+    for model, weights, in_chinese, in_english in deeds:
+        chinese.append(f"以依 {PAPERS[model][0]}［{papers[model]}］改作之模型（權重 {weights}）{in_chinese}。")
+        english.append(f"A model adapted from {PAPERS[model][0]} [{papers[model]}] (weights {weights}) {in_english}.")
     if restored:
         own = sum(any("same_hand" in guide for guide in about["guides"]) for about in restored)
         unguided = sum(not about["guides"] for about in restored)
@@ -41,6 +51,7 @@ def methods(record: Record) -> str:
         english.append(
             f"Sound instances on the same rubbing guided {own} of them, a font {font}, and the traces alone {unguided}."
         )
+    if deeds:
         chinese.append("所補筆畫係模型生成，非原石所存；修復範圍以外之像素一概未改。")
         english.append(
             "The supplied strokes are generated, not attested. No pixel outside the repaired areas was changed."

@@ -42,7 +42,7 @@ def word_document(record: Record, style: Style, *, run_on: bool) -> bytes:
             written = paragraph.add_run(run.text)
             if run.boxed:
                 border = {qn(f"w:{name}"): value for name, value in (("val", "single"), ("sz", "4"), ("space", "0"))}
-                written.element.get_or_add_rPr().append(OxmlElement("w:bdr", border))
+                written.element.get_or_add_rPr().append(OxmlElement("w:bdr", border))  # type: ignore[arg-type]
 
     for level, heading, part in ((1, record.title, paragraphs), (2, "凡例", key)):
         document.add_heading(heading, level)

@@ -39,6 +39,8 @@ class Record:
     sha256: str
     page: Box
     lines: list[list[Entry]]
+    unboxed: Mapping[str, Any] | None = None
+    """The provenance of a restoration that belongs to no character, if there are any."""
 
     @property
     def image(self) -> str:
@@ -78,7 +80,8 @@ def record_of(
     about = {plain(label): plain(value) for label, value in rubbing.about.items()}
     archived = " ".join(filter(None, (about.pop("title", ""), about.get("leaf"))))
     name = plain(rubbing.name)
-    return Record(name, plain(title or archived or name), about, rubbing.sha256, Box.of(state.damage), lines)
+    unboxed = restored[None].provenance if None in restored else None
+    return Record(name, plain(title or archived or name), about, rubbing.sha256, Box.of(state.damage), lines, unboxed)
 
 
 def plain(text: str) -> str:
