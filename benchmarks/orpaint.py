@@ -87,7 +87,7 @@ def hole() -> None:
     with tempfile.TemporaryDirectory() as name:
         write_image(Path(name, "bone.png"), sample, generated=False)
         write_mask(Path(name, "masks", "bone.png"), mask)
-        words = "restore bone.png --masks masks --model orpaint --candidates 4 --out out".split()
+        words = ["restore", "bone.png", "--masks", "masks", "--model", "orpaint", "--candidates", "4", "--out", "out"]
         command = partial(subprocess.run, [Path(sys.executable).with_name("taben"), *words], cwd=name, check=True)
         print(f"one hole, four candidates, whole process: {best(partial(command, capture_output=True)):.2f} s")
     restorer, requests = OrpaintRestorer(Settings("orpaint")), list(Page(sample.pixels, mask, {}).holes(0))

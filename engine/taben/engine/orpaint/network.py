@@ -86,7 +86,7 @@ class Vss(nn.Module):
         cells = functional.silu(self.local(inner.movedim(-1, 1))).movedim(1, -1).flatten(1, 2)
         paths = _paths(x.shape[2], x.shape[3], self.stride, x.device)
         u = cells.index_select(1, paths.flatten()).view(len(x), *paths.shape, -1)
-        delta, b, c = (u @ self.select).split([self.rank, STATES, STATES], -1)
+        delta, b, c = torch.split(u @ self.select, [self.rank, STATES, STATES], -1)
         y = selective_scan(
             u, functional.softplus(delta @ self.to_delta + self.delta_bias), -self.a_log.exp(), b, c, self.d
         )

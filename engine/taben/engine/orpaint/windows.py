@@ -83,4 +83,4 @@ class Scene:
     def parted(self, scene: Tensor) -> list[Plane]:
         """For each hole, (samples, height, width) from ground at 0 to stroke at 1."""
         parts = torch.split((torch.where(self.unknown, scene, self.known).cpu() + 1) / 2, self._sizes, 1)
-        return [part.unflatten(1, hole.tones.shape).numpy() for part, hole in zip(parts, self._holes, strict=True)]
+        return [part.numpy().reshape(-1, *hole.tones.shape) for part, hole in zip(parts, self._holes, strict=True)]
