@@ -129,7 +129,8 @@ def test_the_encoders_read_by_structure(carve):
     readings = ["⿰日月", *characters.replace("明", "")]
     with torch.no_grad():
         tokens, places = map(torch.from_numpy, ids.encode(readings, weights.about["symbols"]))
-        best = network(evidence(tiles, torch.zeros_like(tiles)), tokens, places).topk(3).indices
+        pictures = network.glyph(evidence(tiles, torch.zeros_like(tiles))).embedding
+        best = (pictures @ network.ids.embed(tokens, places).T).topk(3).indices
     assert len(characters) >= 8000
     assert all(true in [readings[n] for n in row] for true, row in zip(["⿰日月", *"德山林"], best, strict=True))
 

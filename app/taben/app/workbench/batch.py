@@ -158,8 +158,8 @@ class Batch:
 class ImportingBatch(Batch):
     def _do(self, leaf: Leaf) -> Iterator[Report]:
         scan, transcript, _ = self._read(leaf, unasked=True)
-        known = {(rubbing.sha256, rubbing.page) for rubbing in self._project.rubbings()}
-        if not (self._masks or self._readings) and (leaf.file.sha256, leaf.number) in known:
+        known = {(rubbing.sha256, rubbing.page, rubbing.name) for rubbing in self._project.rubbings()}
+        if not (self._masks or self._readings) and (leaf.file.sha256, leaf.number, leaf.name) in known:
             yield Report(f"{leaf.name}: is in the project already")
             return
         self._store(leaf, transcript)
