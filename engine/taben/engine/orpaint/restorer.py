@@ -7,7 +7,6 @@ from typing import Any
 import cv2
 import numpy as np
 import torch
-from torch import Tensor
 
 from taben.engine.errors import TabenError
 from taben.engine.imaging.composite import composite
@@ -17,7 +16,7 @@ from taben.engine.networks.device import choose_device
 from taben.engine.networks.layers import load_for_inference
 from taben.engine.networks.weights import load_weights
 from taben.engine.orpaint.network import Orpaint
-from taben.engine.orpaint.sampler import STEPS, quick, repaint
+from taben.engine.orpaint.sampler import SPREADS, quick, repaint
 from taben.engine.orpaint.scan import back_end
 from taben.engine.orpaint.windows import Hole, Scene
 from taben.engine.progress import advance
@@ -42,9 +41,7 @@ class OrpaintRestorer:
         weights = load_weights(settings.weights or shipped_weights(self.model), self.model)
         self._window = weights.preset.window
         self._network = load_for_inference(Orpaint(weights.preset), weights, self._device)
-        # On a CPU, a few windows at a time stay in the cache.
-        self._at_once = 8 if self._device.place.type == "cpu" else 256
-        sampler = {"repaint": list(self._schedule)} if self._schedule else {"steps": STEPS}
+        sampler = {"repaint": list(self._schedule)} if self._schedule else {"steps": len(SPREADS)}
         self.about: dict[str, Any] = {
             "model": self.model,
             "weights_sha256": weights.sha256,
@@ -65,22 +62,13 @@ class OrpaintRestorer:
     def redraw(self, request: Request) -> tuple[Box, Plane]:
         raise TabenError("Orpaint fills holes, and cannot redraw a whole character")
 
-    @torch.inference_mode()
+    @torch.no_grad()
     def draw(self, holes: Sequence[Hole], seeds: Sequence[int]) -> list[Plane]:
         """For each hole, (samples, height, width)."""
         scene = Scene(holes, seeds, self._samples, self._device.place)
-
-        def denoise(noisy: Tensor, angle: float, done: float) -> Tensor:
-            def cleaned(part: Tensor) -> Tensor:
-                advance("Restoring", done)
-                return self._network(part, torch.full_like(part[:, :, :1, :1], angle)).clamp(-1, 1)  # type: ignore[no-any-return]
-
-            return scene.through(
-                lambda windows: torch.cat(list(map(cleaned, torch.split(windows, self._at_once)))), noisy
-            )
-
         with self._device.autocast():
-            return scene.parted(repaint(denoise, scene, self._schedule) if self._schedule else quick(denoise, scene))
+            drawn = repaint(self._network, scene, self._schedule) if self._schedule else quick(self._network, scene)
+        return scene.parted(drawn)
 
     def _painted(self, request: Request, hole: Hole, samples: Plane, most: int) -> list[Candidate]:
         advance("Painting", 1)

@@ -66,8 +66,10 @@ class Scene:
         self._windows = joined([hole.windows + start for hole, start in zip(holes, starts, strict=True)])
         side = self._windows.shape[-1]
         fade = (torch.pi * (torch.arange(side, device=device) + 0.5) / side).sin().square()
-        self._fade = (fade[:, None] * fade).expand_as(self._windows).flatten()
-        self._total = torch.full_like(self.known, 1e-12).index_add(0, self._windows.flatten(), self._fade)
+        self._fade = fade[:, None] * fade
+        weights = self._fade.expand_as(self._windows).flatten()
+        self._total = torch.full_like(self.known, 1e-12).index_add(0, self._windows.flatten(), weights)
+        self._at_once = 8 if device.type == "cpu" else 256  # On a CPU, a few windows stay in the cache.
         self._generators = [torch.Generator().manual_seed(seed) for seed in seeds]
 
     def noise(self) -> Tensor:
@@ -75,12 +77,18 @@ class Scene:
         each = (torch.randn(self._samples, n, generator=g) for n, g in zip(self._sizes, self._generators, strict=True))
         return torch.cat(list(each), 1).to(self.known.device)
 
-    def through(self, network: Callable[[Tensor], Tensor], scene: Tensor) -> Tensor:
-        """`network` takes all the windows, (n, 1, side, side), and its results are blended where they overlap."""
-        results = network(scene[:, self._windows].flatten(0, 1)[:, None]).reshape(self._samples, -1)
-        return torch.zeros_like(scene).index_add_(1, self._windows.flatten(), results * self._fade) / self._total
+    def through(self, work: Callable[[Tensor, Tensor, Tensor], Tensor], scene: Tensor) -> Tensor:
+        """`work` takes windows, (n, 1, side, side), of `scene`, `known` and `unknown`. Its results are blended."""
+        blended, pixels = torch.zeros_like(scene).flatten(), scene.shape[1]
+        for jobs in torch.split(torch.arange(self._samples * len(self._windows), device=scene.device), self._at_once):
+            places = self._windows[jobs // self._samples, None]
+            own = places + pixels * (jobs % self._samples).view(-1, 1, 1, 1)
+            result = work(scene.take(own), self.known[places], self.unknown[places])
+            blended.index_add_(0, own.flatten(), (result * self._fade).flatten())
+        return blended.view_as(scene) / self._total
 
     def parted(self, scene: Tensor) -> list[Plane]:
         """For each hole, (samples, height, width) from ground at 0 to stroke at 1."""
-        parts = torch.split((torch.where(self.unknown, scene, self.known).cpu() + 1) / 2, self._sizes, 1)
+        tones = (torch.where(self.unknown, scene, self.known).cpu().clamp(-1, 1) + 1) / 2
+        parts = torch.split(tones, self._sizes, 1)
         return [part.numpy().reshape(-1, *hole.tones.shape) for part, hole in zip(parts, self._holes, strict=True)]
