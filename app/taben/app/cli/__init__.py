@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from taben.app.cli import collate, corpus, export, import_scans, open_window, read, restore, train
+from taben.app.cli import collate, corpus, export, import_scans, open_window, read, restore, train, weigh
 from taben.engine.errors import TabenError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app.command("import")(import_scans.import_scans)
 app.command()(read.read)
 app.command()(restore.restore)
 app.command()(collate.collate)
+app.command()(weigh.weigh)
 app.command()(export.export)
 app.command()(train.train)
 app.add_typer(corpus.app, name="corpus")

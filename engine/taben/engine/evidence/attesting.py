@@ -2,14 +2,13 @@
 
 from typing import Any
 
-import cv2
 import numpy as np
 
 from taben.engine.evidence.collation import Collation, Difference
 from taben.engine.evidence.comparing import Comparison, compare
 from taben.engine.evidence.impression import Impression, rounded
 from taben.engine.evidence.registration import Placement
-from taben.engine.evidence.warps import Points, blurred, disc, grid, on_page, sampled
+from taben.engine.evidence.warps import Points, blurred, grid, on_page, sampled, widened
 from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.geometry import Box, Mask, Pixels, Plane, marks_of, resize
 from taben.engine.imaging.large import taken
@@ -64,12 +63,9 @@ def _lost(collation: Collation, difference: Difference) -> Patch:
     """The marks in which the first rubbing is the worse, out to their rims, and the strokes that they enclose."""
     comparison, region = difference.comparison, difference.comparison.region
     faint, _ = marks_of(comparison.excess > FRINGE)
-    near = cv2.dilate(difference.lost.view(np.uint8), disc(BRIDGED)) > 0
+    near = widened(difference.lost, BRIDGED)
     marks = difference.lost | (np.isin(faint, faint[near]) & (faint > 0))
-    closed = cv2.morphologyEx(np.pad(marks, BRIDGED + 1).view(np.uint8), cv2.MORPH_CLOSE, disc(BRIDGED))
-    area = (cv2.dilate(closed, disc(RIM))[(slice(BRIDGED + 1, -BRIDGED - 1),) * 2] > 0) & ~(
-        comparison.unlike & ~difference.lost
-    )
+    area = ~widened(~widened(marks, BRIDGED), BRIDGED - RIM) & (difference.lost | ~comparison.unlike)
     patch = _carried(collation, difference.placement, reach(collation, difference.placement))
     kept = (resize(blurred(area, 1), region.width, region.height) > 0.5)[patch.box.within(region).slices]
     return Patch(patch.box, patch.pixels, patch.area & kept, patch.strokes & kept)
@@ -92,7 +88,7 @@ def _carried(collation: Collation, placement: Placement, box: Box) -> Patch:
 
 def _inks(rubbing: Impression, points: Points, comparison: Comparison) -> list[Plane]:
     """The colours of ground and stroke, where the two rubbings agree on them."""
-    alike = comparison.shared & (cv2.dilate(comparison.unlike.view(np.uint8), disc(BRIDGED)) == 0)
+    alike = comparison.shared & ~widened(comparison.unlike, BRIDGED)
     mean, seen = (comparison.first + comparison.second) / 2, rubbing.colours(points)
     parts = (alike & (np.abs(comparison.first - comparison.second) < 0.5) & part for part in (mean < 0.3, mean > 0.6))
     return [

@@ -22,3 +22,15 @@ class Seen(Protocol):
 
 class Eyes(Protocol):
     def see(self, framings: Iterable[Framing]) -> Sequence[Seen]: ...
+
+    def glance(self, evidence: Plane, views: int) -> Plane:
+        """(n, 3, 128, 128) tiles, as `Framing` gives them, to (n, width): the mean of so many views."""
+
+    def expect(self, readings: Sequence[str]) -> Plane:
+        """(readings, width). Its product with a glance is the sum of two networks' log likelihoods."""
+
+    def spelling(self, reading: str, glance: Plane) -> str:
+        """The variant of `reading` that fits best."""
+
+    def challenger(self, readings: Sequence[str], glance: Plane) -> str:
+        """The character that the recogniser likes best, of those that are no variant of any of `readings`."""

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from taben.engine.imaging.geometry import Box, Pixels, Plane, resize
+from taben.engine.imaging.geometry import Box, Mask, Pixels, Plane, resize
 from taben.engine.imaging.large import taken
 
 type Points = NDArray[np.floating]
@@ -87,3 +87,7 @@ def blurred(plane: NDArray[Any], sigma: float) -> Plane:
 
 def disc(radius: int) -> NDArray[Any]:
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
+
+
+def widened(mask: Mask, radius: int) -> Mask:
+    return cv2.dilate(mask.view(np.uint8), disc(radius)) > 0

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from taben.engine.evidence.attesting import laid_over, reach
 from taben.engine.evidence.collation import Better, Collation, Difference
-from taben.engine.evidence.warps import disc
+from taben.engine.evidence.warps import widened
 from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.geometry import Box, Pixels, Plane
 from taben.engine.imaging.large import assemble, bands, taken
@@ -84,8 +83,8 @@ def marked_as_attested(scan: Scan, patches: Sequence[Patch]) -> Picture:
     line, peak, done = pitch // 4, np.iinfo(scan.pixels.dtype).max, []
     for patch in patches:
         y, x = np.ogrid[patch.box.slices]
-        outside = cv2.dilate((~covered(patches, patch.box.grown(line))).view(np.uint8), disc(line))
-        rim, pixels = patch.area & (outside[line:-line, line:-line] > 0), patch.pixels.copy()
+        outside = widened(~covered(patches, patch.box.grown(line)), line)
+        rim, pixels = patch.area & outside[line:-line, line:-line], patch.pixels.copy()
         tones = grey(pixels)
         for marks in (rim, patch.strokes & (np.maximum(x % pitch, y % pitch) < max(2, pitch // 3))):
             colours(pixels)[marks] = peak * (tones[marks] < (tones.min() + tones.max()) / 2)[:, None]
