@@ -1,0 +1,62 @@
+"""Self-tests of many scans, as `taben self-test` runs them."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from taben.app.workbench import models
+from taben.app.workbench.batch import Batch, Leaf, Order
+from taben.app.workbench.reports import Report, fatal
+from taben.engine.errors import TabenError
+from taben.engine.evidence.selftest import self_test
+from taben.engine.evidence.witness import Witness
+from taben.engine.imaging.geometry import Box
+from taben.engine.progress import Cancelled
+from taben.engine.text.transcripts import write_description
+
+
+class SelfTestingBatch(Batch):
+    def __init__(self, order: Order, box: Box | None, trials: int, seed: int) -> None:
+        """With no `box`, the damage of every damaged character is used in turn."""
+        super().__init__(order)
+        self._box, self._trials, self._seed = box, trials, seed
+
+    def _do(self, leaf: Leaf) -> Iterator[Report]:
+        self._outputs.claim(name := f"{leaf.name}-self-test", leaf.file.sha256, [])
+        scan, transcript, _ = self._read(leaf)
+        witness, settings = Witness(leaf.name, scan.pixels, transcript), self._order.settings
+        with fatal():
+            reader, restorer, consult = models.reader(settings), models.restorer(settings), self._consult
+        read, masked = partial(reader.read, consult=consult), bool(self._order.masks)
+        try:
+            result = self_test(
+                witness, self._donors(witness), read, restorer, masked=masked, trials=self._trials, seed=self._seed
+            )
+        except Cancelled:
+            raise
+        except TabenError as error:
+            raise TabenError(f"{leaf.file.name}: {error}") from error
+        boxes = {key: list(character.box) for key, character in witness.characters.items()}
+        document = {
+            "reader": reader.about | {"source_sha256": leaf.file.sha256},
+            "restorer": restorer.about | {"seed": self._seed},
+            "rate": round(result.rate, 3),
+            "interval": [round(end, 3) for end in result.interval],
+            "overlap": round(result.overlap, 3),
+            "grade": round(result.grade, 3),
+            "methods": list(result.sentences()),
+            "trials": [
+                t._asdict() | {"character": boxes[t.character], "donor": boxes[t.donor], "right": t.right}
+                for t in result.trials
+            ],
+        }
+        write_description(path := self._outputs.description(name), document)
+        yield Report("\n  ".join([f"{path}:", *result.sentences()]))
+
+    def _donors(self, witness: Witness) -> list[int]:
+        characters, box = witness.characters, self._box
+        if not box:
+            return [key for key, character in characters.items() if character.damaged]
+        shared = {key: (c.box & box).area / (c.box | box).area for key, c in characters.items()}
+        if max(shared.values(), default=0) < 0.25:
+            raise TabenError(f"no character stands in box {list(box)}")
+        return [max(shared, key=shared.__getitem__)]
