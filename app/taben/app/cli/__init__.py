@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from taben.app.cli import collate, corpus, export, import_scans, open_window, read, restore, self_test, train, weigh
+from taben.app.cli import (
+    collate,
+    concordance,
+    corpus,
+    export,
+    import_scans,
+    open_window,
+    read,
+    restore,
+    self_test,
+    train,
+    weigh,
+)
 from taben.engine.errors import TabenError
 
 app = typer.Typer(
@@ -20,6 +32,7 @@ app.command()(restore.restore)
 app.command()(collate.collate)
 app.command()(weigh.weigh)
 app.command()(self_test.self_test)
+app.command()(concordance.concordance)
 app.command()(export.export)
 app.command()(train.train)
 app.add_typer(corpus.app, name="corpus")
