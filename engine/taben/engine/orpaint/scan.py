@@ -19,6 +19,9 @@ def selective_scan(u: Tensor, delta: Tensor, a: Tensor, b: Tensor, c: Tensor, d:
     `u` and `delta` (positive) are (n, scans, length, width), `a` (negative) is (scans, width, states), `b` and `c` are
     (n, scans, length, states), and `d` is (scans, width).
     """
+    if torch.compiler.is_compiling():  # As a decorator, this would cost every process two seconds of imports.
+        uncompiled: Tensor = torch.compiler.disable(selective_scan)(u, delta, a, b, c, d)  # type: ignore[no-untyped-call]
+        return uncompiled
     with torch.autocast(u.device.type, enabled=False):
         u, delta, a, b, c = (tensor.float() for tensor in (u, delta, a, b, c))
         return BACK_ENDS[back_end(u.device)](u, delta, a, b, c).addcmul(u, d[:, None])
