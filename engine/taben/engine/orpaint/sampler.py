@@ -14,7 +14,7 @@ from taben.engine.orpaint.windows import Scene
 from taben.engine.progress import advance
 from taben.engine.restoring.values import Schedule
 
-SPREADS = (*np.geomspace(5, 0.5, 10).tolist(), 0.2)
+SPREADS = (*np.geomspace(5, 0.6, 7).tolist(), 0.25)
 """The quick sampler's levels of noise, as its ratio to the image."""
 PULL, FURTHEST = 4.0, 1.0
 """How hard what is sound pulls on a hole, and the most that it may move a pixel in one step."""

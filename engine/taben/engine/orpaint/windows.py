@@ -81,8 +81,9 @@ class Scene:
         """`work` takes windows, (n, 1, side, side), of `scene`, `known` and `unknown`. Its results are blended."""
         blended, pixels = torch.zeros_like(scene).flatten(), scene.shape[1]
         for jobs in torch.split(torch.arange(self._samples * len(self._windows), device=scene.device), self._at_once):
-            places = self._windows[jobs // self._samples, None]
-            own = places + pixels * (jobs % self._samples).view(-1, 1, 1, 1)
+            places, sample = self._windows[jobs // self._samples, None], (jobs % self._samples).view(-1, 1, 1, 1)
+            places = places.where(sample % 2 == 0, places.flip(-1))  # Seen in a mirror, the network errs otherwise.
+            own = places + pixels * sample
             result = work(scene.take(own), self.known[places], self.unknown[places])
             blended.index_add_(0, own.flatten(), (result * self._fade).flatten())
         return blended.view_as(scene) / self._total
