@@ -10,11 +10,13 @@ from taben.app.cli import (
     corpus,
     export,
     import_scans,
+    log,
     open_window,
     read,
     restore,
     self_test,
     train,
+    verify,
     weigh,
 )
 from taben.engine.errors import TabenError
@@ -34,6 +36,8 @@ app.command()(weigh.weigh)
 app.command()(self_test.self_test)
 app.command()(concordance.concordance)
 app.command()(export.export)
+app.command()(log.log)
+app.command()(verify.verify)
 app.command()(train.train)
 app.add_typer(corpus.app, name="corpus")
 

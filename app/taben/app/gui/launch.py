@@ -1,14 +1,23 @@
 """Start the window, or say what this computer lacks for it."""
 
+import gc
 import os
 import sys
+from types import TracebackType
 
+lazy from PySide6.QtCore import QLibraryInfo, QTranslator
 lazy from PySide6.QtWidgets import QApplication
 
 from taben.app.gui.system import missing_libraries_message
+from taben.app.workbench.wording import speak, tr
 from taben.engine.errors import TabenError
 from taben.engine.restoring.values import Settings
+lazy from taben.app.gui import theme
+lazy from taben.app.gui.preferences import Preferences
 lazy from taben.app.gui.window import Window
+
+SWITCHING = 0.0005
+"""Seconds that another thread may keep the window's waiting, each time that it needs the interpreter."""
 
 
 def launch(path: str | None, settings: Settings, *, sample: bool) -> int:
@@ -17,11 +26,32 @@ def launch(path: str | None, settings: Settings, *, sample: bool) -> int:
             raise TabenError("there is no display for the window; `taben restore` works without one")
         if message := missing_libraries_message():
             raise TabenError(message)
-    application = QApplication(["Taben"])
-    window = Window(settings)
-    window.show()
+    window = start(settings)
+
+    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        sys.__excepthook__(kind, error, trace)
+        window.message.warn(
+            tr("Taben met a fault of its own ({cause}). Your steps so far are kept.", cause=repr(error))
+        )
+
+    sys.excepthook = report
     if path:
-        window.open_path(path)
+        window.files.open([path])
     elif sample:
-        window.open_sample()
-    return application.exec()
+        window.files.open_sample()
+    return QApplication.exec()
+
+
+def start(settings: Settings) -> Window:
+    """The window, on show, in the user's language and theme."""
+    application, preferences = QApplication.instance() or QApplication(["Taben"]), Preferences()
+    speak(language := preferences.language)
+    own_words = QTranslator(application)
+    if own_words.load(f"qtbase_{language}", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)):
+        application.installTranslator(own_words)
+    theme.dress(language)
+    theme.wear(preferences.theme)
+    sys.setswitchinterval(SWITCHING)
+    (window := Window(settings)).show()
+    gc.freeze()  # A full collection would otherwise go through every module, in the middle of a frame.
+    return window

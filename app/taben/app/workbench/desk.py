@@ -1,170 +1,160 @@
-"""One rubbing of an open project, and everything that can be done to it. Widgets only mirror this."""
+"""One rubbing of an open project: its scan, and the state that its steps add up to."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
+from functools import lru_cache
 
 import numpy as np
 
+from taben.app.workbench.sheet import Sheet, belongs
+from taben.app.workbench.wording import tr
 from taben.engine.errors import TabenError
 from taben.engine.imaging.composite import Patch
-from taben.engine.imaging.geometry import Box, Mask
-from taben.engine.reading.values import Transcript
+from taben.engine.imaging.geometry import Box, grade
+from taben.engine.progress import watching
 from taben.engine.restoring.page import Page
-from taben.engine.restoring.values import Candidate, Character, Request, checked_box
-from taben.engine.text.readings import typed_reading
-from taben.projects.store import steps
+from taben.engine.restoring.values import Candidate, Character
+from taben.projects.editions.record import entry_of
+from taben.projects.store import marks
+from taben.projects.store.candidates import Proposal
 from taben.projects.store.project import Project, Rubbing
-from taben.projects.store.steps import State, Step
+from taben.projects.store.steps import WINDOW, Kind, Stamp, State, Step, replay
+
+KEPT_CANDIDATES = 24
+LAID_OUT = frozenset({Kind.CLEAR, Kind.SET_CHARACTERS, Kind.REMOVE_CHARACTER, Kind.ARRANGE})
 
 
 class Desk:
+    """For one thread at a time, but for `candidate`. Other threads look at a `sheet`."""
+
     def __init__(self, project: Project, rubbing: Rubbing) -> None:
         self.project, self.rubbing = project, rubbing
         self.scan = project.source(rubbing).decode(rubbing.page)
         self.bounds = Box.of(self.scan.pixels)
-        self.proposal: tuple[int, Candidate] | None = None
-        """The candidate on show, and its number in the project."""
-        self.candidates: dict[int, Candidate] = {}
-        self.version = 0
-        """Counts changes, so that a result can be told from one whose mask or reading is out of date."""
-        self._tries = project.count_candidates(rubbing.id)
+        self.state = State(np.zeros(self.scan.pixels.shape[:2], bool))
+        self.steps: list[Step] = []
+        self.proposals: dict[int, Proposal] = {}
+        self.candidate = lru_cache(KEPT_CANDIDATES)(lambda number: project.candidates([number])[number])
+        self._accepted: dict[int, Candidate] = {}
+        self._in_force: dict[int, Patch] = {}
+        self._grades: dict[Box, float] = {}
+        self._fingerprints: dict[Box, str] = {}
+        self._lines: list[list[int]] | None = None
+        self._rebrushed: list[Box] = []
+        self._head: int | None = None
         self.reload()
 
-    def reload(self) -> None:
-        """Rebuild the state from the project, after undo or redo."""
-        self.state = State.after(self.project.steps(self.rubbing.id), self.bounds.height, self.bounds.width)
-        self.candidates |= self.project.candidates([n for n in self.state.accepted if n not in self.candidates])
-        self._changed()
+    def reload(self, upto: int | None = None) -> None:
+        """Follow the project after undo, redo or another's work, or go to the step `upto`."""
+        after = next(reversed(self.proposals), 0)
+        self.proposals |= {p.number: p for p in self.project.proposals(self.rubbing.id, after)}
+        if (head := upto or self.project.head) == self._head:
+            return
+        steps = self.project.steps(self.rubbing.id, head)
+        shared = sum(ours.stamp.id == theirs.stamp.id for ours, theirs in zip(self.steps, steps, strict=False))
+        self._follow(self.steps[shared:], steps[shared:])
+        self._head = head
+
+    def record(self, *new: Step) -> None:
+        """As one act. The store first: the window never shows what the project does not hold."""
+        if new:
+            self._head = self.project.record(self.rubbing.id, *new, via=WINDOW)
+            first = self._head - len(new) + 1
+            self._follow([], [replace(step, stamp=Stamp(number)) for number, step in enumerate(new, first)])
 
     @property
     def patches(self) -> list[Patch]:
         """The accepted ones, oldest first. Where the brushing is erased, the scan shows again."""
-        return list(self._in_force.values())
-
-    @property
-    def shown_patches(self) -> list[Patch]:
-        """As they would be with the proposal accepted."""
-        if not self.proposal:
-            return self.patches
-        proposed = self.proposal[1]
-        others = (patch for n, patch in self._in_force.items() if self.state.accepted[n] != proposed.character)
-        return [*others, proposed.patch]
+        return [patch for patch in self._in_force.values() if patch.area.any()]
 
     @property
     def restored(self) -> dict[int | None, Candidate]:
         """By character."""
-        return {self.state.accepted[number]: self.candidates[number] for number in self._in_force}
+        shown = (number for number, patch in self._in_force.items() if patch.area.any())
+        return {self.state.accepted[number]: self._accepted[number] for number in shown}
 
-    def character_at(self, x: float, y: float) -> int | None:
-        under = [
-            key for key, c in self.state.characters.items() if c.box.x0 <= x < c.box.x1 and c.box.y0 <= y < c.box.y1
-        ]
-        return min(under, key=lambda key: self.state.characters[key].box.side, default=None)
-
-    def next_damaged(self, after: int | None) -> int | None:
-        """The next character, going round, that has damage painted and no restoration."""
-        waiting = self.state.characters.keys() - self.restored.keys()
-        ordered = sorted(waiting, key=lambda key: (after is not None and key <= after, key))
-        return next((key for key in ordered if self.state.damage[self.state.characters[key].box.slices].any()), None)
-
-    def draw_box(self, box: Box) -> int:
-        """Add a character, or, where the box is mostly over one, redraw that one's box. Returns its key."""
-        box, characters = checked_box(box, self.bounds), self.state.characters
-        key = self._mostly_over(box)
-        character = Character(box) if key is None else replace(characters[key], box=box)
-        key = max(characters, default=-1) + 1 if key is None else key
-        self._record(steps.set_characters({key: character}))
-        return key
-
-    def take(self, transcript: Transcript) -> int:
-        """Add what was read or imported. The user's readings, boxes and brushing stand. Returns how many changed."""
-        known, changed = self.state.characters, {}
-        keys = count(max(known, default=-1) + 1)
-        for character in transcript.characters.values():
-            if (key := self._mostly_over(character.box)) is None:
-                changed[next(keys)] = replace(character, line=None) if known else character
-            elif not known[key].reading and key not in self.restored:
-                changed[key] = replace(
-                    character, box=known[key].box, line=known[key].line, note=character.note or known[key].note
-                )
-        for character in known.values():
-            if character.guess or self.state.damage[character.box.slices].any():
-                transcript.damage[character.box.slices] = False
-        if changed := {key: character for key, character in changed.items() if character != known.get(key)}:
-            self._record(*steps.transcribe(transcript, changed))
-        return len(changed)
-
-    def remove_character(self, key: int) -> None:
-        self._record(steps.remove_character(key))
-
-    def set_reading(self, key: int, text: str) -> None:
-        character = self.state.characters[key]
-        if (reading := typed_reading(text)) != character.reading:
-            self._record(steps.set_characters({key: replace(character, reading=reading, state=None)}))
-
-    def paint(self, box: Box, marks: Mask, *, erase: bool) -> None:
-        if (marks & (self.state.damage[box.slices] == erase)).any():
-            self._record(steps.paint(box, marks, erase=erase))
+    def character(self, key: int) -> Character:
+        if key not in self.state.characters:
+            raise TabenError(tr("That character has been removed."))
+        return self.state.characters[key]
 
     def page(self) -> Page:
         return Page(self.scan.pixels, self.state.damage, self.state.characters)
 
     def candidates_of(self, key: int) -> list[Candidate]:
-        """For this character's box: the accepted one, and then the others, newest first."""
-        numbers = sorted(self.project.proposals(self.rubbing.id, key), key=lambda n: (n not in self._in_force, -n))
-        box = self.state.characters[key].box  # The key of a character that was removed may be used again.
-        return [
-            c
-            for c in self.project.candidates(numbers).values()
-            if (Box(*c.provenance["box"]) & box).area > box.area / 3
-        ]
+        """For this character: the accepted one, and then the others, newest first."""
+        numbers = [n for n, proposal in self.proposals.items() if belongs(proposal, key, self.state.characters)]
+        return [self.candidate(n) for n in sorted(numbers, key=lambda n: (n not in self._in_force, -n))]
 
-    def request(self, key: int) -> Request:
-        """Each request has a new seed, so asking again gives another candidate."""
-        if not (request := self.page().request(key, self._tries)):
-            raise TabenError("no damage is painted on this character; brush over its damage first")
-        self._tries += 1
-        return request
+    def sheet(self, *, shown: bool = False) -> Sheet:
+        """One that is to be `shown` lists where the mask has changed since the last that was."""
+        state, restored = self.state, self.restored
+        self._lines = state.lines() if self._lines is None else self._lines
+        grades = {key: self._grade(character.box) for key, character in state.characters.items()}
+        rebrushed, self._rebrushed = (self._rebrushed, []) if shown else ([], self._rebrushed)
+        return Sheet(
+            self.rubbing,
+            self.scan,
+            replace(
+                state,
+                characters=dict(state.characters),
+                accepted=dict(state.accepted),
+                rejected=set(state.rejected),
+                citations=dict(state.citations),
+            ),
+            self._lines,
+            grades,
+            {key: entry_of(key, c, grades[key], restored.get(key)) for key, c in state.characters.items()},
+            {number: patch for number, patch in self._in_force.items() if patch.area.any()},
+            dict(self.proposals),
+            frozenset(number for number, proposal in self.proposals.items() if self._is_stale(proposal)),
+            rebrushed,
+        )
 
-    def propose(self, candidate: Candidate, version: int | None) -> None:
-        """Keep the candidate, and show it if the rubbing is still at `version`, as when it was asked for."""
-        [number] = self.project.add_candidates(self.rubbing.id, [candidate])
-        if version == self.version:
-            self.proposal = number, candidate
+    def _grade(self, box: Box) -> float:
+        if box not in self._grades:
+            self._grades[box] = grade(self.state.damage, box)
+        return self._grades[box]
 
-    def accept(self) -> None:
-        if self.proposal:
-            number, candidate = self.proposal
-            self.candidates[number] = candidate
-            self._record(steps.accept({number: candidate.character}, "window"))
+    def _is_stale(self, proposal: Proposal) -> bool:
+        if not (made := proposal.provenance.get("made_from")):
+            return False
+        if (box := Box(*made["mask_box"])) not in self._fingerprints:
+            self._fingerprints[box] = marks.fingerprint(self.state.damage, box)
+        return bool(self._fingerprints[box] != made["mask_sha256"])
 
-    def reject(self) -> None:
-        if self.proposal:
-            self._record(steps.reject(self.proposal[0]))
+    def _follow(self, undone: Sequence[Step], done: Sequence[Step]) -> None:
+        """Only the part of the mask that the undone steps touched is made anew."""
+        kept, damage = self.steps[: len(self.steps) - len(undone)], self.state.damage
+        state = State.over(damage, [*kept, *done]) if undone or not kept else self.state
+        for step in done if state is self.state else ():
+            state.note(step)
+        with watching(lambda *_: None):  # A cancel here would leave the mask half made.
+            for region in dict.fromkeys(filter(None, map(self._reach, undone))):
+                marks.wipe(damage[region.slices])
+                replay(kept, damage[region.slices], region)
+            replay(done, damage, self.bounds)
+        self.state, self.steps = state, [*kept, *done]
+        if any(step.kind in LAID_OUT for step in (*undone, *done)):
+            self._lines = None
+        regions = list(filter(None, map(self._reach, (*undone, *done))))
+        self._forget(regions if len(regions) < 20 else [self.bounds])
 
-    def unrestored(self, box: Box, stride: int) -> Mask:
-        """The painted damage in `box` that no patch on show covers, at every `stride`th pixel."""
-        left = self.state.damage[box.slices][::stride, ::stride].copy()
-        for patch in self.shown_patches:
-            if not (shared := patch.box & box).empty:
-                x0, y0, x1, y1 = (-(-n // stride) for n in shared.within(box))
-                rows, columns = np.arange(y0, y1) * stride + box.y0, np.arange(x0, x1) * stride + box.x0
-                left[y0:y1, x0:x1] &= ~patch.area[np.ix_(rows - patch.box.y0, columns - patch.box.x0)]
-        return left
+    def _reach(self, step: Step) -> Box | None:
+        return self.bounds if step.kind is Kind.CLEAR else step.brushed
 
-    def _mostly_over(self, box: Box) -> int | None:
-        characters = self.state.characters.items()
-        return next((key for key, c in characters if (c.box & box).area > 0.6 * min(c.box.area, box.area)), None)
+    def _forget(self, regions: list[Box]) -> None:
+        def spared(box: Box) -> bool:
+            return all((box & region).empty for region in regions)
 
-    def _record(self, *new: Step) -> None:
-        """The store first: the window never shows what the project does not hold."""
-        self.project.record(self.rubbing.id, *new)
-        for step in new:
-            self.state.apply(step)
-        self._changed()
+        self._rebrushed = [self.bounds] if len(self._rebrushed) > 50 else self._rebrushed + regions
+        self._grades = {box: share for box, share in self._grades.items() if spared(box)}
+        self._fingerprints = {box: digest for box, digest in self._fingerprints.items() if spared(box)}
+        self._accepted = {n: self._accepted.get(n) or self.candidate(n) for n in self.state.accepted}
+        whole = {number: patch for number, patch in self._in_force.items() if spared(patch.box)}
+        self._in_force = {n: whole.get(n) or c.patch.under(self.state.damage) for n, c in self._accepted.items()}
 
-    def _changed(self) -> None:
-        self.proposal = None
-        self.version += 1
-        patches = {number: self.candidates[number].patch.under(self.state.damage) for number in self.state.accepted}
-        self._in_force = {number: patch for number, patch in patches.items() if patch.area.any()}
+
+def state_of(project: Project, rubbing: Rubbing) -> State:
+    """Without its mask, and so without opening the scan."""
+    return State.over(np.zeros((0, 0), bool), project.steps(rubbing.id))

@@ -1,13 +1,17 @@
 """The one door to the networks. Torch is imported when it is first opened, which the window's process never does."""
 
 from functools import lru_cache
+from typing import cast
+
+lazy from taben.engine.orpaint.restorer import OrpaintRestorer
 
 from taben.engine.restoring.values import Restorer, Settings
+lazy from taben.engine.cinet.restorer import CinetRestorer
 lazy from taben.engine.reading.reader import Reader
 lazy from taben.engine.restoring.models import open_restorer
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def restorer(settings: Settings) -> Restorer:
     return open_restorer(settings)
 
@@ -15,3 +19,11 @@ def restorer(settings: Settings) -> Restorer:
 @lru_cache(maxsize=1)
 def reader(settings: Settings) -> Reader:
     return Reader(settings)
+
+
+def cinet(settings: Settings) -> CinetRestorer:
+    return cast("CinetRestorer", restorer(settings))
+
+
+def orpaint(settings: Settings) -> OrpaintRestorer:
+    return cast("OrpaintRestorer", restorer(settings))

@@ -1,22 +1,23 @@
-"""From a file that a user picked to the project that holds it."""
+"""From the files that a user picked to the project that holds them."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 from platformdirs import user_documents_path
 
 from taben import resources
 from taben.app.workbench.desk import Desk
+from taben.app.workbench.findings import Finding
+from taben.app.workbench.marking import Stencil, mark
+from taben.app.workbench.wording import tr
 from taben.engine.errors import TabenError
-from taben.engine.files import naming, read_bytes
+from taben.engine.files import naming, read_bytes, safe_name
 from taben.engine.imaging.decode import SUFFIXES as SCAN_SUFFIXES
 from taben.engine.imaging.geometry import Box
 from taben.engine.imaging.masks import read_mask
 from taben.engine.progress import Cancelled, advance
-from taben.engine.reading.values import Transcript
 from taben.engine.text.books import Book
 from taben.engine.text.readings import read_readings
 from taben.projects.imports.inputs import Input, gather, is_address, page_names
@@ -28,83 +29,121 @@ SQLITE_SIGNATURE = b"SQLite format 3\0"
 
 
 class Incomplete(TabenError):
+    """Some scans are in the project, and some are not."""
+
     def __init__(self, message: str, project: Project) -> None:
-        super().__init__(f"{message}; open the manifest again to fetch them")
+        super().__init__(message)
         self.project = project
 
 
-def open_path(given: str | Path) -> Project:
-    """A project is opened. A scan or a manifest gets a project in Documents/Taben, and finds it there again."""
-    if not is_address(given):
-        with naming(path := Path(given)), path.open("rb") as opened:
-            if opened.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE or path.suffix == SUFFIX:
-                return Project(path)
-    inputs, errors = gather([given])
-    if errors:
+def projects_folder() -> Path:
+    return user_documents_path() / "Taben"
+
+
+def is_project(given: str | Path) -> bool:
+    if is_address(given) or (path := Path(given)).is_dir():
+        return False
+    with naming(path), path.open("rb") as opened:
+        return opened.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE or path.suffix == SUFFIX
+
+
+def new_project(path: Path) -> Project:
+    if path.exists():
+        raise TabenError(tr("{name} exists, and a new project never replaces a file. Choose another name.", name=path))
+    return Project(path, create=True)
+
+
+def open_path(*given: str | Path) -> Project:
+    """A project is opened. Scans, folders and manifests get a project in Documents/Taben, and find it there again."""
+    if len(given) == 1 and is_project(given[0]):
+        return Project(Path(given[0]))
+    inputs, errors = gather(given)
+    if not inputs:
         raise errors[0]
-    if len(inputs) > 1 or inputs[0].remote:
-        return _open_album(inputs)
-    with inputs[0].opened() as file:
-        pages = page_names(inputs[0].name, file.pages())
-        if not (path := _home(inputs[0].name, file.sha256)).exists():
-            file.decode(next(iter(pages)))  # A broken file should leave no project behind.
-        project = Project(path, create=True)
-        known = {rubbing.page for rubbing in project.rubbings()}
-        for page in sorted(pages.keys() - known):
-            project.add_rubbing(pages[page], project.add_source(file), page, inputs[0].about)
-    return project
+    if (first := inputs[0]).remote:
+        path = _home(first.name.removesuffix("-p001"), _digest((first.about.get("manifest"), first.name)))
+    elif len(inputs) == 1 and not Path(given[0]).is_dir():
+        with first.opened() as file:
+            path = _home(first.name, file.sha256)
+    else:
+        places = sorted(Path(one).resolve() for one in given)
+        path = _home((places[0] if places[0].is_dir() else places[0].parent).name, _digest([*map(str, places)]))
+    return _fill(path, cache(lambda: Project(path, create=True)), inputs, errors)
 
 
-def _open_album(leaves: list[Input]) -> Project:
-    """Leaves that were fetched before are not fetched again, so a download that broke off can be taken up."""
-    identity = hashlib.sha256(repr((leaves[0].about.get("manifest"), leaves[0].name)).encode()).hexdigest()
-    project = cache(lambda: Project(path, create=True))
-    path, errors = _home(leaves[0].name.removesuffix("-p001"), identity), []
-    known = {rubbing.name for rubbing in project().rubbings()} if path.exists() else set()
-    for number, leaf in enumerate(leaves):
-        advance(f"Fetching leaf {number + 1} of {len(leaves)}", number / len(leaves))
+def add_paths(project: Project, given: Sequence[str | Path]) -> Project:
+    return _fill(project.path, lambda: project, *gather(given))
+
+
+def _fill(path: Path, project: Callable[[], Project], inputs: list[Input], errors: list[TabenError]) -> Project:
+    """What is there is not added again, so a download that broke off can be taken up. A broken scan makes no file."""
+    present = project().rubbings() if path.exists() else []
+    fetched, known = {(r.name, r.about.get("manifest")) for r in present}, {(r.sha256, r.page) for r in present}
+    total = len(inputs) + len(errors)
+    for number, source in enumerate(inputs):
+        advance("Opening", number / len(inputs))
+        if source.remote and (source.name, source.about.get("manifest")) in fetched:
+            continue
         try:
-            if leaf.name not in known:
-                with leaf.opened() as file:
-                    file.decode()
-                    project().add_rubbing(leaf.name, project().add_source(file), 0, leaf.about)
+            with source.opened() as file:
+                pages = page_names(source.name, file.pages())
+                if new := [page for page in pages if source.remote or (file.sha256, page) not in known]:
+                    file.decode(new[0])
+                    project().add_source(file)
+                for page in new:
+                    project().add_rubbing(pages[page], file.sha256, page, source.about, steps.WINDOW)
+                    known.add((file.sha256, page))
         except Cancelled:
             raise
         except TabenError as error:
             errors.append(error)
-    if errors:
-        message = f"{len(errors)} of {len(leaves)} leaves could not be fetched ({errors[0]})"
-        raise Incomplete(message, project()) if path.exists() else TabenError(message)
-    return project()
+    if not errors:
+        return project()
+    if total == 1:
+        raise errors[0]
+    if inputs and inputs[0].remote:
+        text = tr(
+            "{count} of {total} leaves could not be fetched ({cause}); open the manifest again to fetch them",
+            count=len(errors),
+            total=total,
+            cause=errors[0],
+        )
+    else:
+        text = tr(
+            "{count} of {total} scans could not be added ({cause})", count=len(errors), total=total, cause=errors[0]
+        )
+    raise Incomplete(text, project()) if path.exists() else TabenError(text)
+
+
+def _digest(identity: object) -> str:
+    return hashlib.sha256(repr(identity).encode()).hexdigest()
 
 
 def _home(name: str, sha256: str) -> Path:
-    folder, ending = user_documents_path() / "Taben", f"-{sha256[:12]}{SUFFIX}"
-    return next(folder.glob(f"*{ending}"), folder / (name[:60] + ending))
+    folder, ending = projects_folder(), f"-{sha256[:12]}{SUFFIX}"
+    return next(folder.glob(f"*{ending}"), folder / (safe_name(name[:50]) + ending))
 
 
-def attach(desk: Desk, path: Path, read: Callable[[Book], Transcript]) -> None:
-    """Add a mask or a transcription from another program. `read` places a text that has no boxes."""
+def attach(desk: Desk, path: Path) -> Book | None:
+    """Add a mask or a transcription from another program. A text with no boxes is returned, to be read against."""
     if path.suffix.lower() in SCAN_SUFFIXES or (path.suffix.lower() == ".json" and b'"shapes"' in read_bytes(path)):
-        mask = read_mask(path, desk.scan)
-        return desk.paint(box := Box.around(mask), mask[box.slices], erase=False)
-    known = read_transcription(path, desk.bounds, "utf-8")
-    nothing = np.zeros(desk.state.damage.shape, bool)
-    transcript = read(known) if isinstance(known, Book) else Transcript(known.lines, known.blanks, nothing)
-    if transcript.unmatched:
-        raise TabenError(f"{path}: does not fit what can be read on this rubbing")
-    if not desk.take(transcript):
-        raise TabenError(f"{path}: adds nothing to the characters that you have")
+        mark(desk, Stencil(desk.bounds, read_mask(path, desk.scan)))
+        return None
+    if isinstance(known := read_transcription(path, desk.bounds, "utf-8"), Book):
+        return known
+    if not (new := Finding(list(known.characters.values()), blanks=known.blanks).steps(desk.state)):
+        raise TabenError(tr("{name} adds nothing to the characters that you have.", name=path))
+    desk.record(*new)
     return None
 
 
 def open_sample() -> Project:
     """The sample, with its characters boxed and read and its damage painted, ready to restore."""
     project = open_path(resources.SAMPLE)
-    [rubbing] = project.rubbings()
-    if not project.steps(rubbing.id):
-        scan = project.source(rubbing).decode()
-        damage = read_mask(resources.SAMPLE_MASKS / "sample.png", scan)
+    if not project.steps((rubbing := project.rubbings()[0]).id):
+        damage = read_mask(resources.SAMPLE_MASKS / "sample.png", project.source(rubbing).decode())
         readings = read_readings(resources.SAMPLE_READINGS / "sample.json", Box.of(damage))
-        project.record(rubbing.id, steps.set_characters(readings.characters), steps.paint(Box.of(damage), damage))
+        project.record(
+            rubbing.id, steps.set_characters(readings.characters), *steps.paint_all(damage), via=steps.WINDOW
+        )
     return project

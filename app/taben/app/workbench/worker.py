@@ -1,96 +1,121 @@
-"""The process in which models run, so that the window never waits for one, nor dies with one."""
+"""A process in which slow things run, so that the window never waits for one, nor dies with one."""
 
+import ctypes
 import multiprocessing
 import os
+import sys
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import replace
-from pathlib import Path
+from contextlib import suppress
+from functools import partial
+from typing import Any
 
-from taben.app.workbench import models
+from taben.app.workbench.wording import tr
 from taben.engine.errors import TabenError
-from taben.engine.imaging.geometry import Box, Plane
-from taben.engine.reading.values import Transcript
-from taben.engine.restoring.values import Candidate, Request, Settings
-from taben.engine.text.books import Book
-from taben.projects.corpus.consulting import consulting, with_text
-from taben.projects.store.project import Project, Rubbing
+from taben.engine.progress import Cancelled, advance, watching
+
+POLL, GRACE = 0.1, 3.0
+"""Seconds between looks at the progress, and for a cancelled task to stop before its process is killed."""
+
+
+class _Board(ctypes.Structure):
+    """In memory that both processes see."""
+
+    _fields_ = (("doing", ctypes.c_wchar * 64), ("share", ctypes.c_double), ("cancelled", ctypes.c_bool))
 
 
 class Worker:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self) -> None:
         self._pool: ProcessPoolExecutor | None = None
+        self._board: Any = None
+        self._turn, self._starting, self._closed = threading.Lock(), threading.Lock(), False
 
-    def restore(self, requests: Sequence[Request]) -> Future[list[Candidate]]:
-        """With no requests, this only loads the model."""
-        return self._submit(_restore, requests)
-
-    def read(self, project: Project, rubbing: Rubbing, text: Book | None = None) -> Future[Transcript]:
-        """Against `text`, and the user's corpus if there is one. The worker opens the scan itself: it may be large."""
-        return self._submit(_read, (project.path, rubbing, text))
-
-    def redraw(self, request: Request) -> tuple[Box, Plane]:
-        """Waits for the answer, so this is not for the window's own thread."""
-        return outcome(self._submit(_redraw, request))
-
-    def _submit[A, R](self, work: Callable[[Settings, A], R], given: A) -> Future[R]:
-        """A worker that has died is replaced."""
-        if self._pool:
+    def call[**P, R](self, work: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+        """Waits for the answer, so this is not for the window's own thread. Progress and cancel pass through."""
+        while not self._turn.acquire(timeout=POLL):
+            advance("Waiting", 0)
+        try:
+            job = self._submit(partial(work, *args, **kwargs))
             try:
-                return self._pool.submit(_run, work, self._settings, given)
-            except BrokenProcessPool:
-                self.stop()
-        self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=_die_with_parent)
-        return self._pool.submit(_run, work, self._settings, given)
+                while not wait([job], POLL).done:
+                    advance(self._board.doing, self._board.share)
+            except Cancelled:
+                self._board.cancelled = True
+                if not wait([job], GRACE).done:
+                    self._stop()
+                raise
+            return _outcome(job)
+        finally:
+            self._turn.release()
 
-    def stop(self) -> None:
-        """Abandon whatever is running. The next request starts a new process."""
-        if self._pool:
-            self._pool.kill_workers()
-            self._pool = None
+    def close(self) -> None:
+        with self._starting:
+            self._closed = True
+        self._stop()
+
+    def _submit[R](self, work: Callable[[], R]) -> Future[R]:
+        """A worker that has died is replaced."""
+        with self._starting:
+            if self._closed:
+                raise Cancelled
+            if self._pool:
+                self._board.doing, self._board.share, self._board.cancelled = "", 0, False
+                with suppress(BrokenProcessPool):
+                    return self._pool.submit(_run, work)
+            context = multiprocessing.get_context("spawn")
+            self._board = context.RawValue(_Board)
+            self._pool = ProcessPoolExecutor(1, context, _begin, (self._board,))
+            return self._pool.submit(_run, work)
+
+    def _stop(self) -> None:
+        with self._starting:
+            if self._pool:
+                self._pool.kill_workers()
+                self._pool = None
 
 
-def outcome[R](job: Future[R]) -> R:
-    """The result of a finished job, or why there is none."""
+def _outcome[R](job: Future[R]) -> R:
     try:
         return job.result()
     except BrokenProcessPool as error:
-        raise TabenError("the worker process stopped; nothing was lost, and you can try again") from error
-    except (MemoryError, RuntimeError) as error:  # torch reports a full GPU as a RuntimeError.
-        raise TabenError(f"the model failed: {str(error).partition('\n')[0] or 'out of memory'}") from error
-
-
-def _run[A, R](work: Callable[[Settings, A], R], settings: Settings, given: A) -> R:
-    try:
-        return work(settings, given)
+        raise TabenError(tr("The worker process stopped. Nothing was lost, and you can try again.")) from error
+    except MemoryError as error:
+        raise TabenError(
+            tr("The device ran out of memory; nothing was lost. Free some, or choose the CPU in Preferences.")
+        ) from error
     except RuntimeError as error:
-        raise RuntimeError(str(error)) from None  # Unpickling torch's own class would import torch in the window.
+        raise TabenError(tr("The model failed: {cause}", cause=str(error).partition("\n")[0])) from error
 
 
-def _restore(settings: Settings, requests: Sequence[Request]) -> list[Candidate]:
-    return models.restorer(settings).restore(requests)
+_board: Any = None
+"""In the worker."""
 
 
-def _read(settings: Settings, given: tuple[Path, Rubbing, Book | None]) -> Transcript:
-    path, rubbing, text = given
-    scan = Project(path).source(rubbing).decode(rubbing.page)
-    with consulting() as consult:
-        return models.reader(settings).read(scan.pixels, consult=with_text(text, consult) if text else consult)
+def _begin(board: _Board) -> None:
+    global _board
+    _board = board
+    if sys.platform != "win32":
+        os.nice(10)  # The window's frames come first.
 
-
-def _redraw(settings: Settings, request: Request) -> tuple[Box, Plane]:
-    return models.restorer(
-        settings if settings.model == "ciri" else replace(settings, model="ciri", weights=None)
-    ).redraw(request)
-
-
-def _die_with_parent() -> None:
-    def watch() -> None:
+    def die_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=die_with_parent, daemon=True).start()
+
+
+def _run[R](work: Callable[[], R]) -> R:
+    def watch(doing: str, share: float) -> None:
+        if _board.cancelled:
+            raise TabenError("cancelled")
+        _board.doing, _board.share = doing[:63], share
+
+    try:
+        with watching(watch):
+            return work()
+    except RuntimeError as error:
+        # Torch reports a full GPU so, and unpickling its own class would import it in the window.
+        raise (MemoryError if "out of memory" in str(error) else RuntimeError)(str(error)) from None

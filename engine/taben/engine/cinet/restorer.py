@@ -7,16 +7,20 @@ from typing import override
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from taben.engine.cinet.network import Cinet, Reading, Seen
+from taben.engine.imaging.geometry import Box, Plane
 from taben.engine.networks.layers import load_for_inference
 from taben.engine.networks.views import VIEWS, Views
 from taben.engine.restoring.framing import Framing
 from taben.engine.restoring.guided import Guesses, GuidedRestorer
-from taben.engine.restoring.values import Settings
+from taben.engine.restoring.values import Request, Settings
 from taben.engine.text import ids
 
 GUESSES = 5
+ATTENDED = 2
+"""The level of the backbone that Grad-CAM looks at: the last that is finer than four cells across."""
 
 
 class CinetRestorer(GuidedRestorer):
@@ -28,6 +32,19 @@ class CinetRestorer(GuidedRestorer):
         self._symbols, self._characters = about["symbols"], about["characters"]
         network = Cinet(self._weights.preset, len(self._symbols), len(about["styles"]))
         self._network = load_for_inference(network, self._weights, self._device)
+
+    def attention(self, request: Request) -> tuple[Box, Plane]:
+        """A frame on the page, and over it, from 0 to 1, the Grad-CAM of the reading, or else of the best guess."""
+        framing = Framing.of(request.crop, light_strokes=request.light_strokes)
+        views = Views(request.seed, self._device.place)
+        with torch.inference_mode():
+            reading = request.reading or self._guess(framing, views)[0][0]
+        seen = self._network.see(self._looks(framing, views).requires_grad_())
+        features, score = seen.levels[ATTENDED], (seen.structure * self._read([reading]).embedding).sum()
+        [gradient] = torch.autograd.grad(score, features)
+        heat = (gradient.mean((2, 3), keepdim=True) * features.detach()).sum(1, keepdim=True).relu()
+        merged = views.merge(functional.interpolate(heat, self._size, mode="bilinear"), self._size)[0]
+        return framing.frame_on_page, (merged / merged.max().clamp(min=1e-12)).cpu().numpy()
 
     @override
     def _guess(self, framing: Framing, views: Views) -> Guesses:

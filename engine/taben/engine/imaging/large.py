@@ -18,6 +18,7 @@ LARGEST_IN_MEMORY = 200 << 20
 """Bytes."""
 BAND = 8_000_000
 """Pixels."""
+TILE = 2048
 
 
 def bands(whole: Box, doing: str) -> Iterator[Box]:
@@ -26,6 +27,13 @@ def bands(whole: Box, doing: str) -> Iterator[Box]:
     for y in range(whole.y0, whole.y1, rows):
         advance(doing, (y - whole.y0) / whole.height)
         yield Box(whole.x0, y, whole.x1, y + rows) & whole
+
+
+def tiles(whole: Box, doing: str) -> Iterator[Box]:
+    """Row by row."""
+    for y in range(whole.y0, whole.y1, TILE):
+        advance(doing, (y - whole.y0) / whole.height)
+        yield from (Box(x, y, x + TILE, y + TILE) & whole for x in range(whole.x0, whole.x1, TILE))
 
 
 def assemble(parts: Iterable[Pixels], height: int) -> Pixels:
@@ -72,3 +80,11 @@ def shrunk(pixels: Pixels, factor: int) -> Pixels:
         return cv2.resize(part, (width, rows.height), interpolation=cv2.INTER_AREA).reshape(rows.height, width, -1)
 
     return assemble(map(band, bands(Box(0, 0, width * factor**2, height), "Reducing")), height)
+
+
+def pyramid(pixels: Pixels, smallest: int = 512) -> tuple[Pixels, ...]:
+    """The image, and then each half the size of the last."""
+    levels = [pixels]
+    while max((level := levels[-1]).shape[:2]) > smallest and min(level.shape[:2]) > 1:
+        levels.append(shrunk(level, 2))
+    return tuple(levels)

@@ -1,5 +1,6 @@
 """The page's damage mask, from what the recogniser sees in each character and the page network sees about it."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ REACH = 0.3
 WORKING_SIDE = 128
 THRESHOLD, RIM = 0.3, 3
 """The chance at which a pixel counts, and working pixels added all round."""
+USUAL_SENSITIVITY = 0.5
+"""It runs from 0 to 1, and moves `HURT`, `LEAST_DAMAGE` and `THRESHOLD` together."""
 
 
 class Mark(NamedTuple):
@@ -24,20 +27,22 @@ class Mark(NamedTuple):
     damaged: bool
 
 
-def looks_hurt(sight: Sight) -> bool:
+def looks_hurt(sight: Sight, sensitivity: float = USUAL_SENSITIVITY) -> bool:
     """A pit, or a neighbour's spall that reaches the rim of the frame, does not make a character damaged."""
     rim = len(sight.damage) // 8
-    return sight.hurt > HURT and float(np.mean(sight.damage[rim:-rim, rim:-rim] > THRESHOLD)) > LEAST_DAMAGE
+    share = float(np.mean(sight.damage[rim:-rim, rim:-rim] > _eased(THRESHOLD, sensitivity)))
+    return sight.hurt > _eased(HURT, sensitivity) and share > _eased(LEAST_DAMAGE, sensitivity)
 
 
-def damage_mask(marks: Sequence[Mark], survey: Survey, page: Box) -> Mask:
+def damage_mask(marks: Sequence[Mark], survey: Survey, page: Box, sensitivity: float = USUAL_SENSITIVITY) -> Mask:
     """Only damage to characters is marked, and none inside the box of a sound one."""
     mask = np.zeros((page.height, page.width), bool)
     for mark in marks:
         if mark.damaged:
             region = mark.sight.frame | mark.box.grown(round(REACH * mark.box.side))
             shown = region & page
-            found = resize(_damage_of(mark, region, survey), region.width, region.height) > 0.5
+            damage = _damage_of(mark, region, survey, _eased(THRESHOLD, sensitivity))
+            found = resize(damage, region.width, region.height) > 0.5
             mask[shown.slices] |= found[shown.within(region).slices]
     for mark in marks:
         if not mark.damaged:
@@ -45,13 +50,18 @@ def damage_mask(marks: Sequence[Mark], survey: Survey, page: Box) -> Mask:
     return mask
 
 
-def _damage_of(mark: Mark, region: Box, survey: Survey) -> Plane:
+def _eased(limit: float, sensitivity: float) -> float:
+    """Its odds are moved, up to fivefold each way."""
+    return limit / (1 + (1 - limit) * (math.pow(25, sensitivity - USUAL_SENSITIVITY) - 1))
+
+
+def _damage_of(mark: Mark, region: Box, survey: Survey, threshold: float) -> Plane:
     """Over `region`, at working size."""
     chance = survey.damage_in(region, WORKING_SIDE, WORKING_SIDE)
     stretch = np.tile([WORKING_SIDE / region.width, WORKING_SIDE / region.height], 2)
     frame, box = (Box(*np.rint(stretch * b.within(region)).astype(int).tolist()) for b in (mark.sight.frame, mark.box))
     chance[frame.slices] = resize(mark.sight.damage, frame.width, frame.height)
-    marks, _ = marks_of(chance > THRESHOLD)
+    marks, _ = marks_of(chance > threshold)
     touching = np.isin(marks, marks[box.slices]) & (marks > 0)
     grown = cv2.dilate(touching.astype(np.float32), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * RIM + 1,) * 2))
     return np.asarray(cv2.GaussianBlur(grown, (0, 0), 1), np.float32)

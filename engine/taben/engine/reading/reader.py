@@ -1,5 +1,6 @@
 """Reading a rubbing. What the caller does not give, the boxes, the damage or the text, is worked out."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import batched
 from math import ceil
@@ -87,6 +88,18 @@ class Reader:
         blanks = given.blanks if given else [place.box for place in places if place.filling is Filling.BLANK]
         unmatched = bool(consult) and not any(verdict.parallel for verdict in verdicts)
         return Transcript([[next(read) for _ in line] for line in lines], blanks, damage, light, unmatched)
+
+    @torch.inference_mode()
+    def detect(
+        self, pixels: Pixels, boxes: Sequence[Box], lost: Sequence[bool], sensitivity: float
+    ) -> tuple[Mask, list[bool]]:
+        """The damage to the characters in `boxes`, and which have any. Those that are `lost` always do."""
+        unmasked = np.broadcast_to(False, pixels.shape[:2])
+        light = has_light_strokes(pixels, unmasked, boxes)
+        sights = self._recogniser.see(framings(pixels, unmasked, boxes, light_strokes=light))
+        hurt = [gone or looks_hurt(sight, sensitivity) for gone, sight in zip(lost, sights, strict=True)]
+        survey = self._surveyor.survey(pixels, usual_side(boxes), light_strokes=light)
+        return damage_mask(list(map(Mark, boxes, sights, hurt, strict=True)), survey, Box.of(pixels), sensitivity), hurt
 
 
 def _evidence(sight: Sight, lost: float) -> Plane:

@@ -3,11 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import groupby
 from typing import Any
 
 from taben.engine.imaging.geometry import Box, grade
-from taben.engine.layout.columns import in_columns
 from taben.engine.restoring.values import NEARLY_LOST, Candidate, Character, Guess, State
 from taben.projects.store import steps
 from taben.projects.store.project import Rubbing
@@ -41,6 +39,8 @@ class Record:
     lines: list[list[Entry]]
     unboxed: Mapping[str, Any] | None = None
     """The provenance of a restoration that belongs to no character, if there are any."""
+    cited: tuple[str, ...] = ()
+    """The books from which the editor took readings."""
 
     @property
     def image(self) -> str:
@@ -59,7 +59,7 @@ class Record:
     @property
     def sources(self) -> list[str]:
         """The books that readings rest on."""
-        return list(dict.fromkeys(e.guess.source for e in self.entries if e.guess and e.guess.source))
+        return list(dict.fromkeys([*(e.guess.source for e in self.entries if e.guess and e.guess.source), *self.cited]))
 
     def numbered(self) -> Iterator[tuple[int, int, Entry]]:
         """With its line and its place in that, from 1."""
@@ -71,17 +71,17 @@ def record_of(
 ) -> Record:
     characters = state.characters
     lines = [
-        [_entry(key, characters[key], grade(state.damage, characters[key].box), restored.get(key)) for key in keys]
-        for keys in _lines(characters)
+        [entry_of(key, characters[key], grade(state.damage, characters[key].box), restored.get(key)) for key in keys]
+        for keys in state.lines()
     ]
     for blank in state.blanks if lines else ():
         if not any((blank & character.box).area > blank.area / 2 for character in characters.values()):
             _insert(Entry(blank, State.BLANK), lines)
     about = {plain(label): plain(value) for label, value in rubbing.about.items()}
     archived = " ".join(filter(None, (about.pop("title", ""), about.get("leaf"))))
-    name = plain(rubbing.name)
-    unboxed = restored[None].provenance if None in restored else None
-    return Record(name, plain(title or archived or name), about, rubbing.sha256, Box.of(state.damage), lines, unboxed)
+    name, cited = plain(rubbing.name), tuple(map(plain, state.citations.values()))
+    unboxed, page = restored[None].provenance if None in restored else None, Box.of(state.damage)
+    return Record(name, plain(title or archived or name), about, rubbing.sha256, page, lines, unboxed, cited)
 
 
 def plain(text: str) -> str:
@@ -89,22 +89,8 @@ def plain(text: str) -> str:
     return NOT_TEXT.sub("\ufffd", text)
 
 
-def _lines(characters: Mapping[int, Character]) -> list[list[int]]:
-    """As they were read or given. Once a box is added by hand, as the boxes stand, from the same side."""
-    known = sorted((c.line, key) for key, c in characters.items() if c.line is not None)
-    if len(known) == len(characters):
-        return [[key for _, key in line] for _, line in groupby(known, lambda pair: pair[0])]
-    waiting: dict[Box, list[int]] = {}
-    for key, character in characters.items():
-        waiting.setdefault(character.box, []).append(key)
-    columns = [[key for box in column for key in waiting[box]] for column in in_columns(list(waiting))]
-    from_left = (
-        known and known[0][0] < known[-1][0] and characters[known[0][1]].box.x0 < characters[known[-1][1]].box.x0
-    )
-    return columns[::-1] if from_left else columns
-
-
-def _entry(key: int, character: Character, lost: float, candidate: Candidate | None) -> Entry:
+def entry_of(key: int, character: Character, lost: float, candidate: Candidate | None) -> Entry:
+    """`lost` is the share of its box that is damaged, and `candidate` its accepted restoration."""
     damaged, guess = character.damaged or lost > 0, character.guess
     if not guess and candidate and candidate.guesses and (drawn := candidate.provenance["reading"]):
         guess = Guess(candidate.guesses, _state(drawn, lost, damaged=True), round(lost, 2))

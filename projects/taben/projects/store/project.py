@@ -1,29 +1,28 @@
 """A project: an append-only tree of steps with a head. Undo, history, autosave and provenance are that one thing."""
 
 import getpass
-import io
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from sqlalchemy import CTE, Connection, func, select
+from sqlalchemy import CTE, ColumnElement, Connection, func, null, select
 from sqlalchemy.dialects.sqlite import insert
+lazy from filelock import FileLock, Timeout
 
 from taben.engine.errors import TabenError
-from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.decode import ScanFile
-from taben.engine.imaging.geometry import Box
 from taben.engine.restoring.values import Candidate
-from taben.projects.store import schema, sources
+from taben.projects.store import candidates, schema, seals, sources
+from taben.projects.store.candidates import Proposal
 from taben.projects.store.database import Database
-from taben.projects.store.steps import Kind, Step
+from taben.projects.store.steps import COMMAND_LINE, Kind, Stamp, Step
 
 SUFFIX = ".taben"
+STEPS, CANDIDATES = schema.steps.c, schema.candidates.c
 
 
 @dataclass(frozen=True)
@@ -33,38 +32,71 @@ class Rubbing:
     sha256: str
     page: int
     about: dict[str, str] = field(default_factory=dict)
-    """What the archive says of it, under its own labels and `title`."""
+    """What the archive and the editor say of it, under their own labels and `title`."""
+
+    @property
+    def stone(self) -> str:
+        """Unless the editor has named it, the leaves of one album are of one stone, and loose scans of none."""
+        album = re.fullmatch(r"(.+)-p\d{3,}", self.name)
+        return self.about.get("stone") or (album[1] if album else "")
 
 
 class Project:
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self.path = path
         self._database = Database(path, create=create)
-        self._head = self._stored_head()
+        self._lock: FileLock | None = None
+        self.head: int | None = None
+        self.catch_up()
+
+    @property
+    def read_only(self) -> str | None:
+        """Why, if it is."""
+        return self._database.read_only
+
+    def claim(self) -> None:
+        """Be the one window that writes, or else become read-only. The system frees the lock of one that dies."""
+        real = self.path.resolve()
+        lock = FileLock(real.with_name(f".{real.name}.lock"), blocking=False, thread_local=False)
+        try:
+            lock.acquire()
+            self._lock = lock
+        except Timeout:
+            self._database.read_only = "is open in another window, so this one is read-only"
+        except OSError as error:
+            self._database.read_only = f"is read-only, because its folder cannot be written ({error.strerror})"
+
+    def release(self) -> None:
+        if self._lock:
+            self._lock.release()
 
     def rubbings(self) -> list[Rubbing]:
-        line, steps = self._line(), schema.steps.c
-        query = (
-            select(steps.id, steps.detail, steps.data)
-            .join(line, line.c.id == steps.id)
-            .where(steps.kind == Kind.ADD_RUBBING)
-        )
-        with self._database.transaction() as connection:
-            rows = connection.execute(query.order_by(steps.id))
-            return [Rubbing(row.id, **row.detail, about=json.loads(row.data or "{}")) for row in rows]
+        found: dict[int | None, Rubbing] = {}
+        for step in self._along(self.head, STEPS.kind.in_([Kind.ADD_RUBBING, Kind.DESCRIBE])):
+            if step.kind is Kind.ADD_RUBBING:
+                found[step.stamp.id] = Rubbing(step.stamp.id, **step.detail, about=json.loads(step.data or "{}"))
+            else:
+                about = (rubbing := found[step.stamp.rubbing]).about | step.detail["about"]
+                found[rubbing.id] = replace(rubbing, about={label: value for label, value in about.items() if value})
+        return list(found.values())
 
-    def steps(self, rubbing: int) -> list[Step]:
-        """Those in force, oldest first."""
-        line, steps = self._line(), schema.steps.c
-        query = (
-            select(steps.kind, steps.detail, steps.data)
-            .join(line, line.c.id == steps.id)
-            .where(steps.rubbing == rubbing)
-        )
+    def steps(self, rubbing: int, upto: int | None = None) -> list[Step]:
+        """Those in force, or those that led to the step `upto`. Oldest first."""
+        return self._along(upto or self.head, STEPS.rubbing == rubbing)
+
+    def history(self) -> Iterator[tuple[Step, bool]]:
+        """Every step without its data, and whether it is in force."""
         with self._database.transaction() as connection:
-            return [
-                Step(Kind(kind), detail, data) for kind, detail, data in connection.execute(query.order_by(steps.id))
-            ]
+            standing = set(connection.scalars(select(self._line(self.head).c.id)))
+            found = _steps(connection, STEPS.id > 0, data=False)
+        return ((step, step.stamp.id in standing) for step in found)
+
+    def known_text(self, rubbing: Rubbing) -> str:
+        """The last that was given for it, or for another rubbing of its stone."""
+        kin = {r.id for r in self.rubbings() if rubbing.stone and r.stone == rubbing.stone} | {rubbing.id}
+        given = self._along(self.head, (STEPS.kind == Kind.SET_TEXT) & STEPS.rubbing.in_(kin))
+        own = [step for step in given if step.stamp.rubbing == rubbing.id]
+        return str((own or given)[-1].detail["text"]) if given else ""
 
     def add_source(self, file: ScanFile) -> str:
         """Keep the file byte for byte, once however often it is added. Returns its SHA-256."""
@@ -81,124 +113,134 @@ class Project:
         """Whether `path` is this project, or one of the scans that were put in it."""
         return path.is_file() and (path.samefile(self.path) or sources.holds(self._database, path))
 
-    def add_rubbing(self, name: str, sha256: str, page: int, about: Mapping[str, str] | None = None) -> Rubbing:
+    def check_seals(self) -> Iterator[tuple[str, int, bool | None]]:
+        return seals.check(self._database)
+
+    def add_rubbing(
+        self, name: str, sha256: str, page: int, about: Mapping[str, str] | None = None, via: str = COMMAND_LINE
+    ) -> Rubbing:
         detail, data = {"name": name, "sha256": sha256, "page": page}, json.dumps(about).encode() if about else None
-        return Rubbing(self.record(None, Step(Kind.ADD_RUBBING, detail, data)), name, sha256, page, dict(about or {}))
+        number = self.record(None, Step(Kind.ADD_RUBBING, detail, data), via=via)
+        return Rubbing(number, name, sha256, page, dict(about or {}))
 
-    def record(self, rubbing: int | None, *steps: Step) -> int:
-        """Commit the steps, all or none, and make the last the head."""
+    def record(self, rubbing: int | None, *steps: Step, via: str = COMMAND_LINE) -> int:
+        """Commit the steps as one act, all or none, and make the last the head."""
         with self._database.transaction(write=True) as connection:
-            parent = self._head
-            for step in steps:
-                row: dict[str, object] = {
-                    "parent": parent,
-                    "rubbing": rubbing,
-                    "at": _now(),
-                    "author": getpass.getuser(),
-                }
-                row |= {"kind": step.kind, "detail": step.detail, "data": step.data}
-                parent = last = connection.execute(insert(schema.steps).returning(schema.steps.c.id), row).scalar_one()
-            self._move_head(connection, last)
-        self._head = last
-        return int(last)
+            self._move_head(connection, last := _append(connection, self.head, rubbing, steps, via))
+        self.head = last
+        return last
 
-    def add_candidates(self, rubbing: int, candidates: Sequence[Candidate]) -> list[int]:
+    def set_aside(self, rubbing: int, *steps: Step) -> int:
+        """Keep the steps as a line of their own, which is never in force. Returns the last."""
+        with self._database.transaction(write=True) as connection:
+            return _append(connection, None, rubbing, steps, COMMAND_LINE)
+
+    def add_candidates(self, rubbing: int, proposed: Sequence[Candidate]) -> list[int]:
         """Keep what a model proposed. A candidate changes nothing until a step accepts it."""
+        rows = [{"rubbing": rubbing, "at": _now()} | candidates.stored(candidate) for candidate in proposed]
         with self._database.transaction(write=True) as connection:
-            adding = insert(schema.candidates).returning(schema.candidates.c.id)
-            return [
-                connection.execute(adding, {"rubbing": rubbing, "at": _now()} | _stored(c)).scalar_one()
-                for c in candidates
-            ]
+            adding = insert(schema.candidates).returning(CANDIDATES.id)
+            return [connection.execute(adding, row | {"sha256": seals.seal(row)}).scalar_one() for row in rows]
 
     def count_candidates(self, rubbing: int) -> int:
         with self._database.transaction() as connection:
-            return connection.scalar(select(func.count()).where(schema.candidates.c.rubbing == rubbing)) or 0
+            return connection.scalar(select(func.count()).where(CANDIDATES.rubbing == rubbing)) or 0
 
-    def proposals(self, rubbing: int, character: int) -> list[int]:
-        """The numbers of all the candidates for a character, accepted or not, oldest first."""
-        stored = schema.candidates.c
-        query = select(stored.id).where(stored.rubbing == rubbing, stored.detail["character"].as_integer() == character)
+    def proposals(self, rubbing: int, after: int = 0) -> list[Proposal]:
+        """All the rubbing's candidates with a number over `after`, accepted or not, oldest first."""
+        query = select(CANDIDATES.id, CANDIDATES.at, CANDIDATES.detail).order_by(CANDIDATES.id)
         with self._database.transaction() as connection:
-            return list(connection.scalars(query.order_by(stored.id)))
+            rows = connection.execute(query.where(CANDIDATES.rubbing == rubbing, CANDIDATES.id > after))
+            return [candidates.listed(*row) for row in rows]
 
     def candidates(self, numbers: Sequence[int]) -> dict[int, Candidate]:
+        query = select(CANDIDATES.detail, CANDIDATES.patch)
         with self._database.transaction() as connection:
-            query = select(schema.candidates.c.detail, schema.candidates.c.patch)
-            return {n: _loaded(*connection.execute(query.where(schema.candidates.c.id == n)).one()) for n in numbers}
+            rows = {n: connection.execute(query.where(CANDIDATES.id == n)).one() for n in numbers}
+        return {number: candidates.loaded(*row) for number, row in rows.items()}
 
     @property
     def can_undo(self) -> bool:
         """Adding a rubbing is not undone: nothing would be left to look at, and a new step would strand it."""
         with self._database.transaction() as connection:
-            return connection.scalar(select(schema.steps.c.rubbing).where(schema.steps.c.id == self._head)) is not None
+            return connection.scalar(select(STEPS.rubbing).where(STEPS.id == self.head)) is not None
 
     @property
     def can_redo(self) -> bool:
         with self._database.transaction() as connection:
-            return self._newest_child(connection) is not None
+            return _newest_child(connection, self.head) is not None
 
     def undo(self) -> int | None:
-        """Returns the rubbing that was changed, if there was a step to undo."""
-        return self._travel(back=True) if self.can_undo else None
+        """One act. Returns the rubbing that was changed, if there was anything to undo."""
+        if not self.can_undo:
+            return None
+        with self._database.transaction(write=True) as connection:
+            target, joined = self.head, True
+            while joined:
+                query = select(STEPS.parent, STEPS.rubbing, STEPS.detail["joined"].as_boolean())
+                target, rubbing, joined = connection.execute(query.where(STEPS.id == target)).one()
+            self._move_head(connection, target)
+        self.head = target
+        return int(rubbing)
 
     def redo(self) -> int | None:
-        return self._travel(back=False)
+        with self._database.transaction(write=True) as connection:
+            if not (last := _newest_child(connection, self.head)):
+                return None
+            while (following := _newest_child(connection, last.id)) and following.joined:
+                last = following
+            self._move_head(connection, last.id)
+        self.head = last.id
+        return last.rubbing or last.id
 
     def catch_up(self) -> bool:
         """Take in what another program has written. Returns whether there was anything."""
-        before, self._head = self._head, self._stored_head()
-        return before != self._head
-
-    def _travel(self, *, back: bool) -> int | None:
-        with self._database.transaction(write=True) as connection:
-            crossed = self._head if back else self._newest_child(connection)
-            if crossed is None:
-                return None
-            steps = schema.steps.c
-            parent, rubbing = connection.execute(select(steps.parent, steps.rubbing).where(steps.id == crossed)).one()
-            self._move_head(connection, target := parent if back else crossed)
-        self._head = target
-        return int(rubbing or crossed)
-
-    def _newest_child(self, connection: Connection) -> int | None:
-        child: int | None = connection.scalar(
-            select(func.max(schema.steps.c.id)).where(schema.steps.c.parent.is_(self._head))
-        )
-        return child
-
-    def _stored_head(self) -> int | None:
         with self._database.transaction() as connection:
-            step: int | None = connection.scalar(select(schema.head.c.step))
-        return step
+            before, self.head = self.head, connection.scalar(select(schema.head.c.step))
+        return before != self.head
 
     def _move_head(self, connection: Connection, step: int | None) -> None:
         """Only from where we last saw it: a step on a stale head would hide another writer's work."""
         if not connection.execute(
-            schema.head.update().where(schema.head.c.step.is_(self._head)).values(step=step)
+            schema.head.update().where(schema.head.c.step.is_(self.head)).values(step=step)
         ).rowcount:
             raise TabenError(f"{self.path}: another program has changed the project, so this step was not recorded")
 
-    def _line(self) -> CTE:
-        """The steps from the head back to the first."""
-        steps = schema.steps.c
-        line = select(steps.id, steps.parent).where(steps.id == self._head).cte(recursive=True)
-        return line.union_all(select(steps.id, steps.parent).join(line, steps.id == line.c.parent))
+    def _along(self, last: int | None, which: ColumnElement[bool]) -> list[Step]:
+        with self._database.transaction() as connection:
+            return _steps(connection, which & STEPS.id.in_(select(self._line(last).c.id)))
+
+    def _line(self, last: int | None) -> CTE:
+        """The steps from `last` back to the first."""
+        line = select(STEPS.id, STEPS.parent).where(STEPS.id == last).cte(recursive=True)
+        return line.union_all(select(STEPS.id, STEPS.parent).join(line, STEPS.id == line.c.parent))
 
 
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def _stored(candidate: Candidate) -> dict[str, object]:
-    patch, arrays = candidate.patch, io.BytesIO()
-    np.savez_compressed(arrays, pixels=patch.pixels, area=patch.area, strokes=patch.strokes)
-    detail = {"box": list(patch.box), "character": candidate.character, "provenance": candidate.provenance}
-    return {"detail": detail | {"guesses": candidate.guesses, "notice": candidate.notice}, "patch": arrays.getvalue()}
+def _append(connection: Connection, parent: int | None, rubbing: int | None, steps: Sequence[Step], via: str) -> int:
+    seal = connection.scalar(select(STEPS.sha256).where(STEPS.id == parent))
+    for number, step in enumerate(steps):
+        detail = {"via": via} | step.detail | ({"joined": True} if number else {})
+        row = {"parent": parent, "rubbing": rubbing, "at": _now(), "author": getpass.getuser()}
+        row |= {"kind": step.kind, "detail": detail, "data": step.data}
+        row["sha256"] = seal = seals.seal(row, seal)
+        parent = last = connection.execute(insert(schema.steps).returning(STEPS.id), row).scalar_one()
+    return int(last)
 
 
-def _loaded(detail: dict[str, Any], arrays: bytes) -> Candidate:
-    with np.load(io.BytesIO(arrays)) as stored:
-        patch = Patch(Box(*detail["box"]), stored["pixels"], stored["area"], stored["strokes"])
-    guesses = tuple((reading, probability) for reading, probability in detail["guesses"])
-    return Candidate(patch, detail["character"], detail["provenance"], guesses, detail["notice"])
+def _steps(connection: Connection, which: ColumnElement[bool], *, data: bool = True) -> list[Step]:
+    query = select(
+        STEPS.kind, STEPS.detail, STEPS.data if data else null(), STEPS.id, STEPS.rubbing, STEPS.at, STEPS.author
+    )
+    return [
+        Step(Kind(kind), detail, held, Stamp(*stamp, detail.pop("via", None), detail.pop("joined", False)))
+        for kind, detail, held, *stamp in connection.execute(query.where(which).order_by(STEPS.id))
+    ]
+
+
+def _newest_child(connection: Connection, parent: int | None) -> Stamp | None:
+    newest = select(func.max(STEPS.id)).where(STEPS.parent.is_(parent)).scalar_subquery()
+    return next((step.stamp for step in _steps(connection, STEPS.id == newest, data=False)), None)

@@ -3,7 +3,7 @@
 from sqlalchemy import JSON, Column, ForeignKey, Integer, LargeBinary, MetaData, Table, Text
 
 APPLICATION_ID = int.from_bytes(b"TBEN")
-REVISION = "1"
+REVISION = "2"
 
 metadata = MetaData()
 
@@ -25,21 +25,23 @@ steps = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("parent", ForeignKey("steps.id"), index=True),
-    Column("rubbing", ForeignKey("steps.id")),
+    Column("rubbing", ForeignKey("steps.id"), index=True),
     Column("kind", Text, nullable=False),
     Column("at", Text, nullable=False),
     Column("author", Text, nullable=False),
     Column("detail", JSON, nullable=False),
     Column("data", LargeBinary),
+    Column("sha256", Text),
 )
 candidates = Table(
     "candidates",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("rubbing", ForeignKey("steps.id"), nullable=False),
+    Column("rubbing", ForeignKey("steps.id"), nullable=False, index=True),
     Column("at", Text, nullable=False),
     Column("detail", JSON, nullable=False),
     Column("patch", LargeBinary, nullable=False),
+    Column("sha256", Text),
 )
 head = Table(
     "head",

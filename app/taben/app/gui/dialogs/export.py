@@ -1,9 +1,6 @@
 """Choosing a plate or an edition, and seeing it before it is written."""
 
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from threading import Event
 from typing import override
 
 from PySide6.QtCore import Qt, QTimer
@@ -11,8 +8,6 @@ from PySide6.QtGui import QPixmap, QResizeEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QDialog,
-    QDialogButtonBox,
     QDoubleSpinBox,
     QFormLayout,
     QHBoxLayout,
@@ -23,56 +18,57 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from taben.app.gui.jobs import Jobs
-from taben.app.gui.tiles import shown_image, shown_rgb
-from taben.app.gui.widgets import plain_label
+from taben.app.gui.dialogs.dialog import Buttons, Dialog
+from taben.app.gui.threads import Lane
+from taben.app.gui.widgets import plain_label, shown_image, shown_rgb
 from taben.app.workbench.exporting import Exporter
-from taben.engine.errors import TabenError
+from taben.app.workbench.wording import tr
 from taben.engine.imaging.scan import Scan
-from taben.engine.progress import Cancelled, watching
 from taben.projects.choices import OWN_SUFFIXES, Choices, Format, HouseStyle, Product
 
-PRODUCTS = {
-    Product.MARKED: "Plate, with restorations marked",
-    Product.COMPARISON: "Plate, before and after",
-    Product.DISPUTED: "Sheet of disputed characters",
-    Product.CLEAN: "Clean plate, redrawn by CIRI",
-    Product.OUTLINES: "Its outlines (SVG)",
-    Product.UNMARKED: "Unmarked image, with its mask",
-    Product.TEXT: "釋文 (text)",
-    Product.DOCX: "釋文 (DOCX)",
-    Product.LEIDEN: "Leiden",
-    Product.EPIDOC: "EpiDoc",
-    Product.PAGE: "PAGE XML",
-    Product.SPREADSHEET: "Spreadsheet of characters",
-    Product.METHODS: "Methods paragraph",
-}
-STYLES = {
-    HouseStyle.BRACKETS: "［supplied］, unclear boxed",
-    HouseStyle.BOXED: "supplied boxed, （unclear）",
-    HouseStyle.TORTOISE: "〔supplied〕, unclear boxed",
-}
 PAUSE = 250
 """Milliseconds after the last change, so that typing a caption makes one preview."""
 
 
-class ExportDialog(QDialog):
-    def __init__(self, parent: QWidget, exporter: Exporter, thread: ThreadPoolExecutor, title: str) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Export")
-        self.setFont(parent.font())
-        self._exporter, self._thread, self._jobs, self._stale = exporter, thread, Jobs(self), Event()
-        self._pixmap = QPixmap()
+def _products() -> dict[Product, str]:
+    return {
+        Product.MARKED: tr("Plate, with restorations marked"),
+        Product.COMPARISON: tr("Plate, before and after"),
+        Product.DISPUTED: tr("Sheet of disputed characters"),
+        Product.CLEAN: tr("Clean plate, redrawn by CIRI"),
+        Product.OUTLINES: tr("Its outlines (SVG)"),
+        Product.UNMARKED: tr("Unmarked image, with its mask"),
+        Product.TEXT: tr("釋文 (text)"),
+        Product.DOCX: tr("釋文 (DOCX)"),
+        Product.LEIDEN: tr("Leiden"),
+        Product.EPIDOC: tr("EpiDoc"),
+        Product.PAGE: tr("PAGE XML"),
+        Product.SPREADSHEET: tr("Spreadsheet of characters"),
+        Product.METHODS: tr("Methods paragraph"),
+    }
+
+
+def _styles() -> dict[HouseStyle, str]:
+    return {
+        HouseStyle.BRACKETS: tr("［supplied］, unclear boxed"),
+        HouseStyle.BOXED: tr("supplied boxed, （unclear）"),
+        HouseStyle.TORTOISE: tr("〔supplied〕, unclear boxed"),
+    }
+
+
+class ExportDialog(Dialog):
+    def __init__(self, parent: QWidget, exporter: Exporter, clerk: Lane, title: str) -> None:
+        super().__init__(parent, tr("Export"), Buttons.Save | Buttons.Cancel)
+        self._exporter, self._clerk, self._pixmap = exporter, clerk, QPixmap()
         self.product, self.format, self.house_style = QComboBox(maxVisibleItems=20), QComboBox(), QComboBox()
-        self.product.addItems(list(PRODUCTS.values()))
+        self.product.addItems(list(_products().values()))
         self.format.addItems([kind.name for kind in Format])
-        self.house_style.addItems(list(STYLES.values()))
+        self.house_style.addItems(list(_styles().values()))
         self.printed = QDoubleSpinBox(maximum=5000, decimals=0, suffix=" mm")
-        self.printed.setSpecialValueText("True scale, if known")
+        self.printed.setSpecialValueText(tr("True scale, if known"))
         self.dpi = QDoubleSpinBox(maximum=20000, decimals=0, suffix=" dpi")
-        self.dpi.setSpecialValueText("As the scan's file says")
-        self.title, self.run_on = QLineEdit(placeholderText=title), QCheckBox("Run on, with 」 after each")
-        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel)
+        self.dpi.setSpecialValueText(tr("As the scan's file says"))
+        self.title, self.run_on = QLineEdit(placeholderText=title), QCheckBox(tr("Run on, with 」 after each"))
         self.picture, self.text, self._pages = plain_label(), QPlainTextEdit(readOnly=True), QStackedWidget()
         self.picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.picture.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -80,9 +76,14 @@ class ExportDialog(QDialog):
         self._pages.addWidget(self.text)
 
         self._form, layout = QFormLayout(), QHBoxLayout(self)
-        rows = {"&Export": self.product, "&Title": self.title, "&Format": self.format, "&Width": self.printed}
+        rows = {
+            tr("Export"): self.product,
+            tr("Title"): self.title,
+            tr("Format"): self.format,
+            tr("Width"): self.printed,
+        }
         for label, field in (
-            rows | {"Resolutio&n": self.dpi, "Si&gns": self.house_style, "Co&lumns": self.run_on}
+            rows | {tr("Resolution"): self.dpi, tr("Signs"): self.house_style, tr("Columns"): self.run_on}
         ).items():
             self._form.addRow(label, field)
         self._form.addRow(self.buttons)
@@ -101,20 +102,18 @@ class ExportDialog(QDialog):
             self.run_on.toggled,
         ):
             changed.connect(self._changed)
-        self.buttons.accepted.connect(self.accept)
-        self.buttons.rejected.connect(self.reject)
-        self.finished.connect(self._stop)
+        self.lane.failed.connect(self._say)
         self._changed()
 
     @property
     def choices(self) -> Choices:
         return Choices(
-            list(PRODUCTS)[self.product.currentIndex()],
+            list(_products())[self.product.currentIndex()],
             list(Format)[self.format.currentIndex()],
             self.printed.value() or None,
             self.dpi.value() or None,
             self.title.text().strip() or None,
-            list(STYLES)[self.house_style.currentIndex()],
+            list(_styles())[self.house_style.currentIndex()],
             self.run_on.isChecked(),
         )
 
@@ -130,29 +129,15 @@ class ExportDialog(QDialog):
             (self.run_on, chinese),
         ):
             self._form.setRowVisible(field, shown)
-        self._stale.set()
-        self._say("Preparing the preview…")
+        self.lane.drop()
+        self._say(tr("Preparing the preview…"))
         self._timer.start()
 
     def _preview(self) -> None:
-        self._stale = stale = Event()
-        work = self._thread.submit(_watched, partial(self._exporter.preview, self.choices), stale)
-        self._jobs.when_done(work, partial(self._show, stale))
+        self.lane.supersede(partial(self._clerk.wait_for, partial(self._exporter.preview, self.choices)), self._show)
 
-    def _stop(self) -> None:
-        self._timer.stop()
-        self._stale.set()
-        self._jobs.close()
-
-    def _show(self, stale: Event, job: Future[Scan | str]) -> None:
-        if stale.is_set():
-            return
-        try:
-            preview = job.result()
-        except (TabenError, MemoryError) as error:
-            self._say(str(error) or "There is not enough memory for that.")
-            return
-        self.buttons.button(QDialogButtonBox.StandardButton.Save).setEnabled(True)
+    def _show(self, preview: Scan | str) -> None:
+        self.buttons.button(Buttons.Save).setEnabled(True)
         if isinstance(preview, str):
             self.text.setPlainText(preview)
             self._pages.setCurrentWidget(self.text)
@@ -164,22 +149,15 @@ class ExportDialog(QDialog):
         self._pixmap = QPixmap()
         self.picture.setText(message)
         self._pages.setCurrentWidget(self.picture)
-        self.buttons.button(QDialogButtonBox.StandardButton.Save).setEnabled(False)
+        self.buttons.button(Buttons.Save).setEnabled(False)
 
     def _fit(self) -> None:
         if not self._pixmap.isNull():
             smoothly = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
-            self.picture.setPixmap(self._pixmap.scaled(self._pages.size(), *smoothly))
+            fitted = self._pixmap.scaled(self._pages.size() * self.devicePixelRatioF(), *smoothly)
+            fitted.setDevicePixelRatio(self.devicePixelRatioF())
+            self.picture.setPixmap(fitted)
 
     @override
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
-
-
-def _watched[T](work: Callable[[], T], stale: Event) -> T:
-    def watch(doing: str, share: float) -> None:
-        if stale.is_set():
-            raise Cancelled
-
-    with watching(watch):
-        return work()

@@ -1,0 +1,1 @@
+"""The rubbing on screen, and the tools that work on it."""

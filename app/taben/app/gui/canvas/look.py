@@ -1,0 +1,103 @@
+"""How the rubbing is shown, which never changes what is kept or exported, and the drawing of a part of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+from PySide6.QtGui import QColor, QImage
+
+from taben.app.gui.theme import DAMAGE, SUPPLIED
+from taben.app.gui.widgets import shown_image
+from taben.engine.imaging.composite import Patch
+from taben.engine.imaging.geometry import Box, Mask, Pixels
+from taben.engine.imaging.large import shrunk, taken
+from taben.engine.imaging.scan import colours
+
+NO_SOURCE = 96
+
+
+@dataclass(frozen=True)
+class Look:
+    black: float = 0.0
+    white: float = 1.0
+    gamma: float = 1.0
+    inverted: bool = False
+    source: bool = True
+    mask: bool = True
+    boxes: bool = True
+    restoration: bool = True
+    supplied: bool = False
+
+    def rgb(self, pixels: Pixels) -> Pixels:
+        """8-bit. The levels are applied at the scan's own depth."""
+        table = _table(np.iinfo(pixels.dtype).max, self.black, self.white, self.gamma, self.inverted)
+        tones = table.take(colours(pixels))
+        return cv2.cvtColor(tones, cv2.COLOR_GRAY2RGB) if tones.shape[2] == 1 else tones
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Level n shows every 2**n pixels as one."""
+
+    levels: Sequence[Pixels]
+    damage: Mask
+    patches: Sequence[Patch]
+    look: Look
+
+    def draw(self, box: Box, level: int) -> tuple[QImage, QImage]:
+        """The original, and the same with the layers. `box` is on the scan, and on the level's grid."""
+        look, stride = self.look, 1 << level
+        pixels = taken(self.levels[level], Box(*(n >> level for n in box)))
+        original = shown_image(rgb := look.rgb(pixels))
+        patches = [patch for patch in self.patches if not (patch.box & box).empty]
+        marks = self.damage[box.slices][::stride, ::stride].copy() if look.mask else None
+        if look.source and not patches and (marks is None or not marks.any()):
+            return original, original
+        covered, strokes = _sampled(patches, box, stride)
+        if look.restoration and patches:
+            self._lay(patches, pixels, box, level)
+            rgb = look.rgb(pixels)
+        if not look.source:
+            rgb[~(covered & look.restoration)] = NO_SOURCE
+        if marks is not None:
+            tint(rgb, marks & ~(covered & look.restoration), DAMAGE, 0.4)
+        if look.supplied:
+            tint(rgb, strokes, SUPPLIED, 0.6)
+        return original, shown_image(rgb)
+
+    def _lay(self, patches: Sequence[Patch], pixels: Pixels, box: Box, level: int) -> None:
+        """Each patch is shrunk together with what lies about it, on the level's grid, so that it has no seam."""
+        corners = np.array([patch.box for patch in patches])
+        for patch in patches:
+            x0, y0, x1, y1 = (patch.box & box).within(box)
+            cells = Box(x0 >> level, y0 >> level, -(-x1 >> level), -(-y1 >> level))
+            region = Box(*(n << level for n in cells)).moved(box.x0, box.y0)
+            native = taken(self.levels[0], region)
+            for near in np.flatnonzero((corners[:, :2] < region[2:]).all(1) & (corners[:, 2:] > region[:2]).all(1)):
+                patches[near].moved(-region.x0, -region.y0).paste(native)
+            pixels[cells.slices] = shrunk(native, 1 << level)
+
+
+def tint(rgb: Pixels, where: Mask, colour: QColor, share: float) -> None:
+    blend = np.hstack([np.eye(3) * (1 - share), share * np.array([[colour.red()], [colour.green()], [colour.blue()]])])
+    cv2.copyTo(cv2.transform(rgb, blend), where.view(np.uint8), rgb)
+
+
+def _sampled(patches: Sequence[Patch], box: Box, stride: int) -> tuple[Mask, Mask]:
+    """What the patches cover, and their strokes, at every `stride`th pixel of `box`."""
+    covered, strokes = np.zeros((2, -(-box.height // stride), -(-box.width // stride)), bool)
+    for patch in patches:
+        cells = Box(*(-(-n // stride) for n in (patch.box & box).within(box)))
+        x0, y0, x1, y1 = Box(*(n * stride for n in cells)).moved(box.x0, box.y0).within(patch.box)
+        area = patch.area[y0:y1:stride, x0:x1:stride]
+        covered[cells.slices] |= area
+        np.copyto(strokes[cells.slices], patch.strokes[y0:y1:stride, x0:x1:stride], where=area)
+    return covered, strokes
+
+
+@lru_cache(4)
+def _table(peak: int, black: float, white: float, gamma: float, inverted: bool) -> Pixels:
+    tones = ((np.arange(peak + 1) / peak - black) / max(white - black, 1 / peak)).clip(0, 1) ** (1 / gamma)
+    return np.asarray(np.rint(255 * (1 - tones if inverted else tones)), np.uint8)

@@ -1,0 +1,1 @@
+"""What the window asks in windows of their own."""

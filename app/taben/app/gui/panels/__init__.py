@@ -1,0 +1,1 @@
+"""The panels about the canvas. Each mirrors the session and the focus."""

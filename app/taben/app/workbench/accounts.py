@@ -1,0 +1,172 @@
+"""The record in words: what each step did, and what a restoration rests on."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from taben.app.workbench.desk import state_of
+from taben.app.workbench.equipment import MODELS
+from taben.app.workbench.sheet import Subject, belongs
+from taben.app.workbench.wording import tr
+from taben.engine.errors import TabenError
+from taben.engine.text.ids import UNREAD
+from taben.projects.store.candidates import Proposal
+from taben.projects.store.project import Project
+from taben.projects.store.steps import COMMAND_LINE, Kind, Stamp, State, Step
+
+type Account = list[tuple[str, str]]
+"""Labels and values."""
+
+
+def label(proposal: Proposal) -> str:
+    """Model, reading and seed."""
+    about = proposal.provenance
+    parts = [MODELS.get(about["model"], about["model"]), proposal.reading, tr("seed {seed}", seed=about["seed"])]
+    if about["model"] == "orpaint":
+        sample = about.get("made_from", {}).get("sample")
+        parts.insert(1, tr("sample {number}", number=sample) if sample else tr("consensus"))
+    return " · ".join(filter(None, [*parts, tr("touched up") if "touched_up" in about else None]))
+
+
+def signature(stamp: Stamp) -> str:
+    return f"{stamp.author}, {stamp.at}" + (f", {tr('command line')}" if stamp.via == COMMAND_LINE else "")
+
+
+def account(proposal: Proposal, steps: Sequence[Step], state: State, proposals: Sequence[Proposal]) -> Account:
+    """`steps` and `state` are the rubbing's, and `proposals` all its candidates."""
+    about, made = proposal.provenance, proposal.provenance.get("made_from", {})
+    subject: Subject = proposal.box if proposal.character is None else proposal.character
+    rivals = [other for other in proposals if other != proposal and belongs(other, subject, state.characters)]
+    rows = [(tr("Candidate"), f"#{proposal.number}, {proposal.at}"), _decision(proposal, steps, state)]
+    if touched := about.get("touched_up"):
+        text = tr("by {by}, from #{original}; strokes of the brush: {strokes}", **touched)
+        rows.append((tr("Touched up by hand"), text))
+    rows += [
+        (tr("Model"), label(proposal)),
+        (tr("Weights"), about["weights_sha256"]),
+        (tr("Device"), about["device"]),
+        (
+            tr("Settings"),
+            ", ".join(f"{name} {value}" for name, value in about["settings"].items() if value is not None),
+        ),
+        (tr("Seed"), str(about["seed"])),
+        (tr("Mask"), f"{list(proposal.box)}" + (f", SHA-256 {made['mask_sha256']}" if made else "")),
+        (tr("Reading"), _reading(proposal)),
+        (tr("Evidence"), "; ".join(_evidence(proposal, state)) or tr("the traces alone")),
+        (tr("Rejected"), _listed([other for other in rivals if other.number in state.rejected])),
+        (tr("Not chosen"), _listed([other for other in rivals if other.number not in state.rejected])),
+    ]
+    return [(name, value) for name, value in rows if value]
+
+
+def acts(steps: Sequence[Step]) -> Iterator[tuple[Stamp, str]]:
+    """What was done, with the steps of one act told together."""
+    starts = [number for number, step in enumerate(steps) if not (number and step.stamp.joined)]
+    for start, end in zip(starts, [*starts[1:], len(steps)], strict=False):
+        yield steps[start].stamp, "; ".join(dict.fromkeys(map(_told, steps[start:end])))
+
+
+def log(path: Path, names: Sequence[str]) -> Iterator[str]:
+    """For each rubbing: every act, those that were undone too, and then each restoration in force."""
+    project = Project(path)
+    rubbings, by_rubbing, standing = project.rubbings(), dict[int, list[Step]](), set[int]()
+    if unknown := set(names) - {rubbing.name for rubbing in rubbings}:
+        raise TabenError(f"{path}: holds no rubbing called {min(unknown)}")
+    for step, in_force in project.history():
+        by_rubbing.setdefault(step.stamp.rubbing or step.stamp.id, []).append(step)
+        standing |= {step.stamp.id} if in_force else set()
+    for rubbing in (rubbing for rubbing in rubbings if not names or rubbing.name in names):
+        yield f"{rubbing.name} (page {rubbing.page + 1} of the scan {rubbing.sha256})"
+        yield from (f"  {name}: {value}" for name, value in rubbing.about.items())
+        for stamp, text in acts(steps := by_rubbing[rubbing.id]):
+            yield f"  step {stamp.id}, {signature(stamp)}: {text}{'' if stamp.id in standing else ' (not in force)'}"
+        state, proposals = state_of(project, rubbing), project.proposals(rubbing.id)
+        places = {key: (n, at) for n, line in enumerate(state.lines(), 1) for at, key in enumerate(line, 1)}
+        steps = [step for step in steps if step.stamp.id in standing]
+        for proposal in (proposal for proposal in proposals if proposal.number in state.accepted):
+            place = None if proposal.character is None else places[proposal.character]
+            yield f"  restoration of column {place[0]}, character {place[1]}" if place else "  restoration of a hole"
+            yield from (f"    {name}: {value}" for name, value in account(proposal, steps, state, proposals))
+
+
+def _decision(proposal: Proposal, steps: Sequence[Step], state: State) -> tuple[str, str]:
+    for step in reversed(steps):
+        accepting = step.kind is Kind.ACCEPT and any(e["id"] == proposal.number for e in step.detail["candidates"])
+        if accepting and proposal.number in state.accepted:
+            return tr("Accepted by"), signature(step.stamp) + _in_bulk(step)
+        if step.kind is Kind.REJECT and step.detail["candidate"] == proposal.number:
+            return tr("Rejected by"), signature(step.stamp)
+    return tr("Decision"), tr("none; it is a proposal")
+
+
+def _in_bulk(step: Step) -> str:
+    return tr(" (with all above {share:.0%})", share=step.detail["above"]) if "above" in step.detail else ""
+
+
+def _reading(proposal: Proposal) -> str:
+    if not proposal.reading:
+        return tr("none")
+    if proposal.provenance["reading_from"] == "user":
+        return tr("{reading}, given by the editor", reading=proposal.reading)
+    return tr("{reading}, read by Taben", reading=proposal.reading)
+
+
+def _evidence(proposal: Proposal, state: State) -> Iterator[str]:
+    made = proposal.provenance.get("made_from", {})
+    for guide in proposal.provenance.get("guides", ()):
+        if "same_hand" in guide:
+            yield tr("the same character on this rubbing, at {box}", box=guide["same_hand"])
+        elif "font" in guide:
+            yield tr("the font {name}", name=guide["font"])
+        else:
+            yield ", ".join(f"{name} {value}" for name, value in guide.items())
+    cited = None if proposal.character is None else state.citations.get(proposal.character)
+    ranked = made.get("ranked", proposal.guesses)
+    if source := cited or (ranked and ranked[0][0] == proposal.reading and made.get("parallel")):
+        yield tr("the parallel in {source}", source=source)
+    if ranked:
+        yield tr("read as {ranked}", ranked=", ".join(f"{reading} {chance:.0%}" for reading, chance in ranked))
+
+
+def _listed(proposals: Sequence[Proposal]) -> str:
+    return "; ".join(f"#{proposal.number} {label(proposal)}" for proposal in proposals)
+
+
+def _told(step: Step) -> str:
+    detail = step.detail
+    match step.kind:
+        case Kind.ADD_RUBBING:
+            return tr("added the scan")
+        case Kind.DESCRIBE:
+            return tr("described it: {text}", text=", ".join(f"{k} {v!r}" for k, v in detail["about"].items()))
+        case Kind.SET_TEXT:
+            return tr("gave its known text")
+        case Kind.CLEAR:
+            return tr("began afresh")
+        case Kind.SET_CHARACTERS if detail.get("found") or len(detail["characters"]) > 8:
+            text = tr("read characters: {count}", count=len(detail["characters"]))
+            return text + _in_bulk(step)
+        case Kind.SET_CHARACTERS:
+            return tr("set {text}", text=", ".join(map(_character, detail["characters"]))) + _in_bulk(step)
+        case Kind.REMOVE_CHARACTER:
+            return tr("removed a box")
+        case Kind.ARRANGE:
+            return tr("set the order")
+        case Kind.PAINT | Kind.ERASE if detail.get("detected"):
+            return tr("detected damage")
+        case Kind.PAINT:
+            return tr("marked damage")
+        case Kind.ERASE:
+            return tr("erased damage")
+        case Kind.ACCEPT:
+            numbers = ", ".join(f"#{entry['id']}" for entry in detail["candidates"])
+            return tr("accepted {numbers}", numbers=numbers or tr("none")) + _in_bulk(step)
+        case Kind.REJECT:
+            return tr("rejected #{number}", number=detail["candidate"])
+        case Kind.WITHDRAW:
+            return tr("withdrew #{number}", number=detail["candidate"])
+
+
+def _character(entry: dict[str, Any]) -> str:
+    more = (entry.get("state"), entry.get("citation"), entry.get("note") and repr(entry["note"]))
+    return " ".join(filter(None, (entry["reading"] or UNREAD, str(entry["box"]), *more)))

@@ -1,0 +1,108 @@
+"""The jobs that go in the queue. Each result is stored with the rubbing that it was asked for, as it comes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from taben.app.workbench import tasks
+from taben.app.workbench.desk import state_of
+from taben.app.workbench.equipment import Equipment
+from taben.app.workbench.findings import Finding
+from taben.app.workbench.lookups import pasted
+from taben.app.workbench.queue import Turns
+from taben.app.workbench.sheet import Subject
+from taben.app.workbench.tasks import Address
+from taben.app.workbench.wording import tr
+from taben.app.workbench.worker import Worker
+from taben.engine.errors import TabenError
+from taben.engine.imaging.geometry import Box
+from taben.engine.progress import advance
+from taben.engine.text.books import Book
+from taben.projects.store.project import Project, Rubbing
+from taben.projects.store.steps import WINDOW
+
+
+@dataclass(frozen=True)
+class Commissions:
+    project: Project
+    worker: Worker
+    equipment: Equipment
+    write: Callable[[Callable[[], Any]], Any]
+    """Runs a change on the one thread that writes the project, and waits for it."""
+
+    def read(self, rubbings: Sequence[Rubbing], text: Book | None = None) -> Turns:
+        """Against `text`, or else the stone's known text, and the user's corpus."""
+        count, unmatched = 0, False
+        for number, rubbing in enumerate(rubbings, 1):
+            known = text or pasted(self.project.known_text(rubbing))
+            finding = self.worker.call(tasks.read, self._address(rubbing), self.equipment.for_reading, known)
+            if text and finding.unmatched:
+                raise TabenError(tr("{name} does not fit what can be read on this rubbing.", name=text.title))
+            self._take(rubbing, finding)
+            count, unmatched = count + len(finding.characters), unmatched or bool(known and finding.unmatched)
+            yield number / len(rubbings)
+        if unmatched:
+            return tr("Characters read: {count}. The known text does not fit them.", count=count)
+        if count:
+            return tr("Characters read: {count}. Press Ctrl+G to review the doubtful ones.", count=count)
+        return tr("No characters were found. Box them by hand, or mark the damage and use Orpaint.")
+
+    def detect(self, rubbing: Rubbing, region: Box | None, sensitivity: float) -> Turns:
+        if not state_of(self.project, rubbing).characters:
+            yield from (share / 2 for share in self.read([rubbing]))
+        settings = self.equipment.for_reading
+        self._take(
+            rubbing, found := self.worker.call(tasks.detect, self._address(rubbing), settings, region, sensitivity)
+        )
+        return tr("Damaged characters: {count}.", count=sum(character.damaged for character in found.characters))
+
+    def restore(self, rubbing: Rubbing, subjects: Sequence[Subject]) -> Turns:
+        """Each time with a new seed, so asking again gives other candidates."""
+        models, seed, count = self.equipment.models, self.project.count_candidates(rubbing.id), 0
+        wanted = [(s, model) for s in subjects for model in (["orpaint"] if isinstance(s, Box) else models)]
+        for number, (subject, model) in enumerate(wanted, 1):
+            count += self._draw(rubbing, subject, model, seed)
+            yield number / len(wanted)
+        if not count:
+            raise TabenError(tr("No damage is painted on this character. Brush over its damage first."))
+        return tr("New candidates: {count}.", count=count)
+
+    def restore_all(self, rubbings: Sequence[Rubbing], region: Box | None = None) -> Turns:
+        """Whatever has no candidate yet. Orpaint takes a rubbing, or a part of one, that has no characters."""
+        count = 0
+        for number, rubbing in enumerate(rubbings):
+            if not self.project.steps(rubbing.id):
+                continue
+            boxes = [character.box for character in state_of(self.project, rubbing).characters.values()]
+            written = any(not region or 2 * (box & region).area > box.area for box in boxes)
+            address, seed = self._address(rubbing), self.project.count_candidates(rubbing.id)
+            wanted = [
+                (subject, model)
+                for model in (self.equipment.models if written else ["orpaint"])
+                for subject in self.worker.call(tasks.wanting, address, model, region)
+            ]
+            for done, (subject, model) in enumerate(wanted, 1):
+                count += self._draw(rubbing, subject, model, seed)
+                yield (number + done / len(wanted)) / len(rubbings)
+        return tr("New candidates: {count}.", count=count) if count else tr("There is nothing new to restore.")
+
+    def _draw(self, rubbing: Rubbing, subject: Subject, model: str, seed: int) -> int:
+        candidates = self.worker.call(tasks.restore, self._address(rubbing), self.equipment.of(model), subject, seed)
+        if candidates:
+            self._write(partial(self.project.add_candidates, rubbing.id, candidates))
+        return len(candidates)
+
+    def _take(self, rubbing: Rubbing, finding: Finding) -> None:
+        def record() -> None:
+            if new := finding.steps(state_of(self.project, rubbing)):
+                self.project.record(rubbing.id, *new, via=WINDOW)
+
+        self._write(record)
+
+    def _write(self, change: Callable[[], object]) -> None:
+        advance("Storing", 1)  # A job that was cancelled meanwhile changes nothing.
+        self.write(change)
+
+    def _address(self, rubbing: Rubbing) -> Address:
+        return Address.of(self.project, rubbing)

@@ -1,0 +1,63 @@
+"""Accepting and rejecting. Until then, what a model reads or draws is only a proposal."""
+
+from taben.app.workbench.desk import Desk
+from taben.app.workbench.sheet import Sheet, Subject, is_unsettled
+from taben.app.workbench.transcribing import reading_steps, state_steps
+from taben.engine.imaging.geometry import Box
+from taben.engine.restoring.values import Character
+from taben.projects.store import steps
+from taben.projects.store.candidates import Proposal
+from taben.projects.store.steps import WINDOW, Step
+
+
+def accept(desk: Desk, subject: Subject, number: int | None) -> None:
+    """The candidate and the reading that it draws. With no candidate, Taben's reading alone."""
+    sheet = desk.sheet()
+    if sheet.has(subject):
+        desk.record(*_accepting(desk, sheet, subject, sheet.proposals[number] if number else None))
+
+
+def reject(desk: Desk, number: int) -> None:
+    """One that was accepted is taken out of the picture."""
+    if number not in desk.state.rejected:
+        desk.record(steps.reject(number))
+
+
+def confidence(character: Character) -> float:
+    """In its reading. The editor's own is certain."""
+    return 1.0 if character.reading else character.guess.ranked[0][1] if character.guess else 0.0
+
+
+def above(sheet: Sheet, least: float) -> dict[int, Proposal | None]:
+    """The doubtful characters whose reading is at least so likely, each with the candidate that draws it, if any."""
+    found = {}
+    for key in sheet.doubtful:
+        if not isinstance(key, Box) and confidence(character := sheet.state.characters[key]) >= least:
+            drawing = [p for p in sheet.pending(key) if p.reading and p.reading == character.taken_for(least)]
+            proposal = max(drawing, key=lambda p: (p.provenance["seed"], -p.number), default=None)
+            if character.taken_for(least) and (proposal or is_unsettled(character)):
+                found[key] = None if sheet.accepted(key) else proposal
+    return found
+
+
+def accept_above(desk: Desk, least: float) -> int:
+    """As one act. Returns how many."""
+    chosen = above(desk.sheet(), least)
+    new = reading_steps(desk, {key: desk.character(key).taken_for(least) for key in chosen})
+    if drawn := {proposal.number: proposal.character for proposal in chosen.values() if proposal}:
+        new.append(steps.accept(drawn, WINDOW))
+    desk.record(*(step.noting(above=least) for step in new))
+    return len(chosen)
+
+
+def _accepting(desk: Desk, sheet: Sheet, subject: Subject, proposal: Proposal | None) -> list[Step]:
+    new, before = [], sheet.accepted(subject)
+    if isinstance(subject, Box):
+        new += [steps.withdraw(before.number)] if before and proposal and before != proposal else []
+    elif reading := (proposal and proposal.reading) or desk.character(subject).taken_for():
+        new += reading_steps(desk, {subject: reading})
+    elif is_unsettled(desk.character(subject)):
+        new += state_steps(desk, subject, sheet.entries[subject].state)
+    if proposal and proposal != before:
+        new.append(steps.accept({proposal.number: proposal.character}, WINDOW))
+    return new

@@ -1,0 +1,83 @@
+"""Putting a run of `taben restore` on the record of a rubbing that the project may hold already."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from taben.app.workbench.boxes import matcher
+from taben.app.workbench.drawing import stamped
+from taben.app.workbench.findings import Finding
+from taben.engine.imaging.geometry import Box
+from taben.engine.reading.values import Transcript
+from taben.engine.restoring.values import Candidate
+from taben.projects.editions.record import UNREAD_STATES
+from taben.projects.store import steps
+from taben.projects.store.project import Project, Rubbing
+from taben.projects.store.steps import COMMAND_LINE, Kind, State, Step
+
+
+def record_run(
+    project: Project, scan: Rubbing, transcript: Transcript, first: Sequence[Candidate], others: Sequence[Candidate]
+) -> str | None:
+    """`scan` says which rubbing, whose source must be stored; its id is not used. Returns what to tell the user.
+
+    The run takes the place of earlier runs. Where the editor has worked on the rubbing, that work stands,
+    and a candidate that would overrule it stays a proposal.
+    """
+    project.catch_up()
+    same = [r for r in project.rubbings() if (r.name, r.sha256, r.page) == (scan.name, scan.sha256, scan.page)]
+    same = same or [
+        r for r in project.rubbings() if (r.sha256, r.page) == (scan.sha256, scan.page) and _edited(project, r)
+    ]
+    rubbing = same[-1] if same else project.add_rubbing(scan.name, scan.sha256, scan.page, scan.about)
+    earlier, inputs = project.steps(rubbing.id), steps.transcribe(transcript)
+    source, light = (transcript.damage, transcript.characters), transcript.light_strokes
+
+    def keep(step: int, keys: dict[int, int | None]) -> list[int]:
+        made = (stamped(c, *source, step, light_strokes=light, key=c.character) for c in (*first, *others))
+        rekeyed = [c if c.character is None else replace(c, character=keys.get(c.character, c.character)) for c in made]
+        return project.add_candidates(rubbing.id, rekeyed)
+
+    if not _edited(project, rubbing):
+        numbers = keep(project.record(rubbing.id, *([steps.clear()] if earlier else []), *inputs), {})
+        project.record(
+            rubbing.id, steps.accept({n: c.character for n, c in zip(numbers, first, strict=False)}, COMMAND_LINE)
+        )
+        return None
+
+    state = State.after(earlier, *transcript.damage.shape)
+    if added := Finding.of(transcript, state).steps(state):
+        project.record(rubbing.id, *added)
+        steps.replay(added, state.damage, Box.of(state.damage))
+    state = State.over(state.damage, [*earlier, *added])
+    match = matcher(state.characters)
+    keys = {key: match(character.box) for key, character in transcript.characters.items()}
+    numbers = keep(project.set_aside(rubbing.id, *inputs), keys)
+    decided = _decided(project, rubbing, earlier, state)
+    free = {
+        number: key
+        for number, candidate in zip(numbers, first, strict=False)
+        if candidate.character is not None
+        and (key := keys[candidate.character]) is not None
+        and key not in decided
+        and state.characters[key].reading in {None, candidate.provenance.get("reading")}
+        and state.damage[candidate.patch.box.slices][candidate.patch.area].all()
+    }
+    if free:
+        project.record(rubbing.id, steps.accept(free, COMMAND_LINE))
+    left = len(first) - len(free)
+    return (
+        f"{project.path} holds the editor's work on it, so {left} restorations stay proposals there" if left else None
+    )
+
+
+def _edited(project: Project, rubbing: Rubbing) -> bool:
+    worked = (step for step in project.steps(rubbing.id) if step.kind not in {Kind.DESCRIBE, Kind.SET_TEXT})
+    return any(step.stamp.via != COMMAND_LINE for step in worked)
+
+
+def _decided(project: Project, rubbing: Rubbing, earlier: Sequence[Step], state: State) -> set[int | None]:
+    """The characters for which the editor has accepted or rejected a restoration, or which cannot be read."""
+    accepts = (step for step in earlier if step.kind is Kind.ACCEPT and step.stamp.via != COMMAND_LINE)
+    judged = {entry["id"] for step in accepts for entry in step.detail["candidates"]} | state.rejected
+    given_up = {key for key, character in state.characters.items() if character.state in UNREAD_STATES}
+    return {proposal.character for proposal in project.proposals(rubbing.id) if proposal.number in judged} | given_up

@@ -1,0 +1,119 @@
+"""What runs in the worker. It opens a rubbing for itself, since a scan is too large to send, and never writes."""
+
+from dataclasses import replace
+from functools import lru_cache, reduce
+from operator import or_
+from pathlib import Path
+from typing import NamedTuple
+
+from taben.app.workbench import models
+from taben.app.workbench.desk import Desk
+from taben.app.workbench.drawing import area_of, draw, request_for, stamped
+from taben.app.workbench.findings import Finding, redetected
+from taben.app.workbench.sheet import Subject, is_guided
+from taben.engine.errors import TabenError
+from taben.engine.imaging.geometry import Box, Plane
+from taben.engine.restoring.values import NEARLY_LOST, Candidate, Request, Settings
+from taben.engine.text.books import Book
+from taben.engine.text.readings import Readings
+from taben.projects.corpus.consulting import consulting, with_text
+from taben.projects.store.project import Project, Rubbing
+
+
+class Address(NamedTuple):
+    path: Path
+    rubbing: int
+    sha256: str
+
+    @classmethod
+    def of(cls, project: Project, rubbing: Rubbing) -> Address:
+        return cls(project.path, rubbing.id, rubbing.sha256)
+
+
+def warm_up(settings: Settings) -> None:
+    models.restorer(settings)
+
+
+def read(address: Address, settings: Settings, text: Book | None) -> Finding:
+    """A page that has been laid out keeps its boxes and its mask, and only its readings are weighed again."""
+    desk, reader = _desk(address), models.reader(settings)
+    state, pixels = desk.state, desk.scan.pixels
+    laid_out = any(character.guess or character.line is not None for character in state.characters.values())
+    with consulting() as corpus:
+        consult = with_text(text, corpus) if text else corpus
+        if not laid_out:
+            return Finding.of(reader.read(pixels, consult=consult), _desk(address).state)
+        given = Readings({}, [[replace(state.characters[key], guess=None) for key in line] for line in state.lines()])
+        masked = any(step.brushed for step in desk.steps)
+        transcript = reader.read(pixels, state.damage if masked else None, given, consult)
+    marks = [] if masked else Finding.of(transcript, _desk(address).state).marks
+    return Finding(list(transcript.characters.values()), marks, unmatched=transcript.unmatched)
+
+
+def detect(address: Address, settings: Settings, region: Box | None, sensitivity: float) -> Finding:
+    """The damage to the characters in `region`, or on the page."""
+    desk = _desk(address)
+    region = (region or desk.bounds) & desk.bounds
+    if not (characters := [c for c in desk.state.characters.values() if 2 * (c.box & region).area > c.box.area]):
+        raise TabenError("there are no characters there; read the page, or draw their boxes")
+    at = reduce(or_, (c.box.grown(c.box.side) for c in characters)) & desk.bounds
+    lost = [bool(c.guess and c.guess.grade > NEARLY_LOST) for c in characters]
+    boxes = [character.box.within(at) for character in characters]
+    damage, hurt = models.reader(settings).detect(desk.scan.pixels[at.slices], boxes, lost, sensitivity)
+    judged = [replace(character, damaged=flag) for character, flag in zip(characters, hurt, strict=True)]
+    return Finding(judged, redetected(_desk(address), region, damage, at))
+
+
+def wanting(address: Address, model: str, region: Box | None) -> list[Subject]:
+    """What `model` has still to draw in `region`, or on the page. A character that cannot be read is left."""
+    desk = _desk(address)
+    sheet, characters = desk.sheet(), desk.state.characters
+    keys = sheet.inside(region or desk.bounds)
+    subjects: list[Subject] = [
+        key
+        for key in keys
+        if sheet.is_waiting(key) and (model == "orpaint" or characters[key].taken_for() or not characters[key].guess)
+    ]
+    if model == "orpaint":
+        holes = (area_of(request) for request in desk.page().holes(0, region))
+        subjects += [hole for hole in holes if all((hole & characters[key].box).empty for key in keys)]
+
+    def is_drawn(subject: Subject) -> bool:
+        reading = None if isinstance(subject, Box) else characters[subject].taken_for()
+        own = (proposal for proposal in sheet.pending(subject) if proposal.provenance["model"] == model)
+        return bool(sheet.accepted(subject)) or any(not (reading and is_guided(p)) or p.reading == reading for p in own)
+
+    return [subject for subject in subjects if not is_drawn(subject)]
+
+
+def restore(address: Address, settings: Settings, subject: Subject, seed: int) -> list[Candidate]:
+    """None where it has no damage."""
+    desk = _desk(address)
+    if not (request := request_for(page := desk.page(), subject, settings.model, seed)):
+        return []
+    step, drawn = desk.steps[-1].stamp.id, enumerate(draw(request, settings))
+    return [stamped(candidate, page.damage, page.characters, step, sample=number) for number, candidate in drawn]
+
+
+def attention(address: Address, settings: Settings, key: int, reading: str | None, seed: int) -> tuple[Box, Plane]:
+    desk = _desk(address)
+    desk.character(key)
+    return models.cinet(settings).attention(replace(desk.page().portrait(key, seed), reading=reading))
+
+
+def redraw(settings: Settings, request: Request) -> tuple[Box, Plane]:
+    return models.restorer(settings).redraw(request)
+
+
+def _desk(address: Address) -> Desk:
+    """As the project now stands."""
+    desk = _opened(address)
+    desk.project.catch_up()
+    desk.reload()
+    return desk
+
+
+@lru_cache(maxsize=1)
+def _opened(address: Address) -> Desk:
+    project = Project(address.path)
+    return Desk(project, next(rubbing for rubbing in project.rubbings() if rubbing.id == address.rubbing))

@@ -1,0 +1,59 @@
+"""The editor's word on characters: readings, states and notes."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from taben.app.workbench.desk import Desk
+from taben.app.workbench.wording import tr
+from taben.engine.errors import TabenError
+from taben.engine.restoring.values import State
+from taben.engine.text.readings import typed_reading
+from taben.projects.editions.record import UNREAD_STATES
+from taben.projects.store import steps
+from taben.projects.store.steps import Step
+
+CODE_POINT = re.compile(r"(?:U\+|0x)?([0-9A-F]{4,6})", re.IGNORECASE)
+
+
+def reading_of(text: str) -> str | None:
+    """A character, an IDS, or a code point such as U+5FB3."""
+    if code := CODE_POINT.fullmatch(text.strip()):
+        if (number := int(code[1], 16)) > 0x10FFFF or 0xD800 <= number < 0xE000:
+            raise TabenError(tr("{text} is not the code point of a character.", text=text))
+        text = chr(number)
+    return typed_reading(text)
+
+
+def reading_steps(desk: Desk, readings: Mapping[int, str | None], citation: str | None = None) -> list[Step]:
+    """To confirm a guess that rests on a book is to cite that book."""
+    changed, citations = {}, {}
+    for key, reading in readings.items():
+        if (character := desk.character(key)).reading != reading:
+            changed[key], guess = replace(character, reading=reading, state=None), character.guess
+            if source := citation or (guess and guess.ranked[0][0] == reading and guess.source):
+                citations[key] = source
+    return [steps.set_characters(changed, citations)] if changed else []
+
+
+def set_readings(desk: Desk, readings: Mapping[int, str | None], citation: str | None = None) -> None:
+    desk.record(*reading_steps(desk, readings, citation))
+
+
+def state_steps(desk: Desk, key: int, state: State | None) -> list[Step]:
+    """None leaves it to Taben. A character that is illegible or lost has no reading, and any other has one."""
+    character = desk.character(key)
+    reading = None if state in UNREAD_STATES else character.taken_for(0) if state else character.reading
+    if state and state not in UNREAD_STATES and not reading:
+        raise TabenError(tr("Give the character a reading first."))
+    changed = replace(character, reading=reading, state=state)
+    return [steps.set_characters({key: changed})] if changed != character else []
+
+
+def set_state(desk: Desk, key: int, state: State | None) -> None:
+    desk.record(*state_steps(desk, key, state))
+
+
+def set_note(desk: Desk, key: int, note: str) -> None:
+    if (character := desk.character(key)).note != (note.strip() or None):
+        desk.record(steps.set_characters({key: replace(character, note=note.strip() or None)}))
