@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 
 from taben import resources
+from taben.app.workbench import drawing, tasks
 from taben.app.workbench.worker import Worker
 from taben.engine.imaging.decode import ScanFile
 from taben.engine.imaging.encode import write_image, write_mask
@@ -44,7 +45,7 @@ def one_character(worker: Worker, side: int) -> list[float]:
 
     def click(key: int) -> None:
         if request := Page(pixels, damage, characters).request(key, 0):
-            worker.restore([request]).result()
+            worker.call(drawing.draw, request, Settings())
 
     damaged = [key for key, character in characters.items() if damage[character.box.slices].mean() > 0.1]
     click(damaged[0])
@@ -71,12 +72,12 @@ def command(across: int, options: str) -> str:
 
 
 def main() -> None:
-    worker = Worker(Settings())
-    print(f"starting the worker: {seconds(lambda: worker.restore([]).result()):.1f} s")
+    worker = Worker()
+    print(f"starting the worker: {seconds(worker.call, tasks.warm_up, Settings()):.1f} s")
     for side in (24, 100, 300, 600, 1000):
         times = one_character(worker, side)
         print(f"one character of {side:,} px, warm: median {median(times):.3f} s, slowest {max(times):.3f} s")
-    worker.stop()
+    worker.close()
     for across, options in (*product((1, 5), ("--masks masks --readings .", "")), (5, "--model ciri")):
         print(command(across, options))
 

@@ -22,9 +22,8 @@ def label(proposal: Proposal) -> str:
     """Model, reading and seed."""
     about = proposal.provenance
     parts = [MODELS.get(about["model"], about["model"]), proposal.reading, tr("seed {seed}", seed=about["seed"])]
-    if about["model"] == "orpaint":
-        sample = about.get("made_from", {}).get("sample")
-        parts.insert(1, tr("sample {number}", number=sample) if sample else tr("consensus"))
+    if sample := about.get("sample"):
+        parts.insert(1, tr("consensus") if sample == "consensus" else tr("sample {number}", number=sample))
     return " · ".join(filter(None, [*parts, tr("touched up") if "touched_up" in about else None]))
 
 
@@ -53,6 +52,7 @@ def account(proposal: Proposal, steps: Sequence[Step], state: State, proposals: 
         (tr("Mask"), f"{list(proposal.box)}" + (f", SHA-256 {made['mask_sha256']}" if made else "")),
         (tr("Reading"), _reading(proposal)),
         (tr("Evidence"), "; ".join(_evidence(proposal, state)) or tr("the traces alone")),
+        (tr("Disagreement"), tr("{disputed:.0%} of its pixels", **about["doubt"]) if "doubt" in about else ""),
         (tr("Rejected"), _listed([other for other in rivals if other.number in state.rejected])),
         (tr("Not chosen"), _listed([other for other in rivals if other.number not in state.rejected])),
     ]

@@ -11,6 +11,7 @@ import numpy as np
 
 from taben.app.workbench import models
 from taben.app.workbench.outputs import Outputs
+from taben.app.workbench.recording import record_run
 from taben.app.workbench.reports import Report, fatal, guarded
 from taben.engine.errors import EncodingError, TabenError
 from taben.engine.imaging.decode import ScanFile
@@ -32,7 +33,7 @@ from taben.projects.imports.transcriptions import SUFFIXES, read_transcription
 from taben.projects.plates.clean import clean_plate
 from taben.projects.plates.restored import restored, write_unmarked
 from taben.projects.store import steps
-from taben.projects.store.project import SUFFIX, Project
+from taben.projects.store.project import SUFFIX, Project, Rubbing
 
 
 @dataclass(frozen=True)
@@ -188,10 +189,9 @@ class RestoringBatch(Batch):
         with _about(leaf.file):
             first, *rest = self._results(model, page, spared)
 
-        rubbing = self._store(leaf, transcript)
-        numbers = project.add_candidates(rubbing, [*first, *(candidate for more in rest for candidate in more)])
-        accepted = {number: candidate.character for number, candidate in zip(numbers, first, strict=False)}
-        project.record(rubbing, steps.accept(accepted, "command line"))
+        rubbing = Rubbing(0, name, project.add_source(leaf.file), leaf.number, leaf.about)
+        if notice := record_run(project, rubbing, transcript, first, [other for more in rest for other in more]):
+            yield Report(f"{leaf.file.name}: {notice}", notice=True)
         write_unmarked(image_path, mask_path, scan, [candidate.patch for candidate in first])
         for path, candidates in zip(others, rest, strict=True):
             write_image(path, restored(scan, [c.patch for c in candidates]), generated=bool(candidates), signed=True)

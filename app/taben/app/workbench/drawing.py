@@ -1,6 +1,6 @@
 """Drawing candidates from a rubbing's state, with what is needed to draw them again."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -19,20 +19,19 @@ def area_of(request: Request) -> Box:
     return Box.around(request.area).moved(*request.crop.region[:2])
 
 
-def request_for(page: Page, subject: Subject, model: str, seed: int) -> Request | None:
-    """None where it has no damage. Only Orpaint draws in a hole; the others fill it with bare ground."""
+def request_for(page: Page, subject: Subject, seed: int, *, bare: bool = False) -> Request | None:
+    """None where it has no damage. A `bare` hole lies between characters, and is filled with ground."""
     if not isinstance(subject, Box):
         return page.request(subject, seed) if subject in page.characters else None
-    holes: Iterable[Request] = page.holes(seed, subject) if model == "orpaint" else page.requests(seed)
-    near = (request for request in holes if request.character is None and not (area_of(request) & subject).empty)
-    return max(near, key=lambda r: (area_of(r) & subject).area / (area_of(r) | subject).area, default=None)
+    requests = page.requests(seed) if bare else page.holes(seed)
+    if same := next((r for r in requests if r.character is None and area_of(r) == subject), None):
+        return same
+    return max(page.holes(seed, subject), key=lambda request: area_of(request).area, default=None)
 
 
 def draw(request: Request, settings: Settings) -> list[Candidate]:
     """One candidate, or Orpaint's consensus and then its samples."""
-    if settings.model == "orpaint":
-        return models.orpaint(settings).samples([request])[0]
-    return models.restorer(settings).restore([request])
+    return models.restorer(settings).samples([request])[0]
 
 
 def stamped(

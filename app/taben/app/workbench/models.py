@@ -3,8 +3,6 @@
 from functools import lru_cache
 from typing import cast
 
-lazy from taben.engine.orpaint.restorer import OrpaintRestorer
-
 from taben.engine.restoring.values import Restorer, Settings
 lazy from taben.engine.cinet.restorer import CinetRestorer
 lazy from taben.engine.reading.reader import Reader
@@ -23,7 +21,3 @@ def reader(settings: Settings) -> Reader:
 
 def cinet(settings: Settings) -> CinetRestorer:
     return cast("CinetRestorer", restorer(settings))
-
-
-def orpaint(settings: Settings) -> OrpaintRestorer:
-    return cast("OrpaintRestorer", restorer(settings))

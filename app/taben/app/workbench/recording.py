@@ -30,10 +30,10 @@ def record_run(
     ]
     rubbing = same[-1] if same else project.add_rubbing(scan.name, scan.sha256, scan.page, scan.about)
     earlier, inputs = project.steps(rubbing.id), steps.transcribe(transcript)
-    source, light = (transcript.damage, transcript.characters), transcript.light_strokes
+    how = {"light_strokes": transcript.light_strokes, "bare": bool(transcript.lines)}
 
     def keep(step: int, keys: dict[int, int | None]) -> list[int]:
-        made = (stamped(c, *source, step, light_strokes=light, key=c.character) for c in (*first, *others))
+        made = (stamped(c, transcript.damage, transcript.characters, step, **how, key=c.character) for c in (*first, *others))
         rekeyed = [c if c.character is None else replace(c, character=keys.get(c.character, c.character)) for c in made]
         return project.add_candidates(rubbing.id, rekeyed)
 

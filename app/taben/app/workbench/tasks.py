@@ -89,10 +89,9 @@ def wanting(address: Address, model: str, region: Box | None) -> list[Subject]:
 def restore(address: Address, settings: Settings, subject: Subject, seed: int) -> list[Candidate]:
     """None where it has no damage."""
     desk = _desk(address)
-    if not (request := request_for(page := desk.page(), subject, settings.model, seed)):
+    if not (request := request_for(page := desk.page(), subject, seed)):
         return []
-    step, drawn = desk.steps[-1].stamp.id, enumerate(draw(request, settings))
-    return [stamped(candidate, page.damage, page.characters, step, sample=number) for number, candidate in drawn]
+    return [stamped(one, page.damage, page.characters, desk.steps[-1].stamp.id) for one in draw(request, settings)]
 
 
 def attention(address: Address, settings: Settings, key: int, reading: str | None, seed: int) -> tuple[Box, Plane]:

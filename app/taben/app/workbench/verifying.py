@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.tone import grey
 from taben.engine.progress import advance
 from taben.engine.restoring.page import Page
-from taben.engine.restoring.values import Settings
+from taben.engine.restoring.values import Schedule, Settings
 from taben.projects.store.candidates import Proposal
 from taben.projects.store.project import Project, Rubbing
 from taben.projects.store.steps import Kind
@@ -118,6 +119,10 @@ def _rerun(desk: Desk, proposal: Proposal, accepted_at: int, settings: Settings)
     page = Page(desk.scan.pixels, desk.state.damage, desk.state.characters, light_strokes=made.get("light_strokes"))
     key = made.get("key", proposal.character)
     subject: Subject = proposal.box if key is None else key
-    if not (request := request_for(page, subject, settings.model, proposal.provenance["seed"])):
+    about, bare = proposal.provenance, settings.model != "orpaint" or made.get("bare", False)
+    if not (request := request_for(page, subject, about["seed"], bare=bare)):
         return Verdict.DIFFERENT
-    return compared(desk.candidate(proposal.number).patch, draw(request, settings)[made.get("sample", 0)].patch)
+    repaint = Schedule(*about["settings"]["repaint"]) if "repaint" in about["settings"] else None
+    drawn = draw(request, replace(settings, repaint=repaint))
+    again = next(candidate for candidate in drawn if candidate.provenance.get("sample") == about.get("sample"))
+    return compared(desk.candidate(proposal.number).patch, again.patch)

@@ -197,7 +197,7 @@ class Project:
         """Take in what another program has written. Returns whether there was anything."""
         with self._database.transaction() as connection:
             before, self.head = self.head, connection.scalar(select(schema.head.c.step))
-        return before != self.head
+        return bool(before != self.head)
 
     def _move_head(self, connection: Connection, step: int | None) -> None:
         """Only from where we last saw it: a step on a stale head would hide another writer's work."""
@@ -224,7 +224,7 @@ def _append(connection: Connection, parent: int | None, rubbing: int | None, ste
     seal = connection.scalar(select(STEPS.sha256).where(STEPS.id == parent))
     for number, step in enumerate(steps):
         detail = {"via": via} | step.detail | ({"joined": True} if number else {})
-        row = {"parent": parent, "rubbing": rubbing, "at": _now(), "author": getpass.getuser()}
+        row: dict[str, object] = {"parent": parent, "rubbing": rubbing, "at": _now(), "author": getpass.getuser()}
         row |= {"kind": step.kind, "detail": detail, "data": step.data}
         row["sha256"] = seal = seals.seal(row, seal)
         parent = last = connection.execute(insert(schema.steps).returning(STEPS.id), row).scalar_one()
@@ -236,8 +236,8 @@ def _steps(connection: Connection, which: ColumnElement[bool], *, data: bool = T
         STEPS.kind, STEPS.detail, STEPS.data if data else null(), STEPS.id, STEPS.rubbing, STEPS.at, STEPS.author
     )
     return [
-        Step(Kind(kind), detail, held, Stamp(*stamp, detail.pop("via", None), detail.pop("joined", False)))
-        for kind, detail, held, *stamp in connection.execute(query.where(which).order_by(STEPS.id))
+        Step(Kind(kind), detail, held, Stamp(number, rubbing, at, author, detail.pop("via", None), detail.pop("joined", False)))
+        for kind, detail, held, number, rubbing, at, author in connection.execute(query.where(which).order_by(STEPS.id))
     ]
 
 

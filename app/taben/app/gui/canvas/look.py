@@ -76,7 +76,7 @@ class Scene:
             region = Box(*(n << level for n in cells)).moved(box.x0, box.y0)
             native = taken(self.levels[0], region)
             for near in np.flatnonzero((corners[:, :2] < region[2:]).all(1) & (corners[:, 2:] > region[:2]).all(1)):
-                patches[near].moved(-region.x0, -region.y0).paste(native)
+                patches[int(near)].moved(-region.x0, -region.y0).paste(native)
             pixels[cells.slices] = shrunk(native, 1 << level)
 
 

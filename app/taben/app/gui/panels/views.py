@@ -41,7 +41,7 @@ def view_of(
         rgb, (frame, plane) = picture(pixels, region, [], look), heat
         spread = _over(rgb, region, frame, resize(plane, frame.width, frame.height))
         coloured = cv2.applyColorMap((255 * spread).astype(np.uint8), cv2.COLORMAP_TURBO)[..., ::-1]
-        return (rgb // 2 + coloured // 2).astype(np.uint8)
+        return np.asarray(rgb // 2 + coloured // 2, np.uint8)
     rgb = picture(pixels, region, marked([patch]) if mode is Mode.MARKED else [patch], look)
     if mode is Mode.DIFFERENCE:
         change = np.abs(grey(patch.pixels) - grey(pixels[patch.box.slices]))
