@@ -18,6 +18,7 @@ class Bars:
         ):
             bar.setObjectName(name)
             bar.setMovable(False)
+            bar.setStyleSheet("QToolBar { border: none; spacing: 1px; padding: 3px }")
             bar.setIconSize(QSize(22, 22))
             window.addToolBar(area, bar)
         for number, action in enumerate(commands.tools.values()):

@@ -130,7 +130,7 @@ class Editing:
     def read(self, text: Book | None = None) -> None:
         if sheet := self.session.sheet:
             title = tr("Read {name}", name=sheet.rubbing.name)
-            self.session.commission(title, lambda work: work.read([sheet.rubbing], text))
+            self.session.commission(title, lambda work: work.read([sheet.rubbing], text), urgent=True)
 
     def read_project(self) -> None:
         rubbings = self.session.now.rubbings

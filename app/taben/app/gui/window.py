@@ -207,7 +207,7 @@ class Window(QMainWindow):
         self._pages.setCurrentIndex(bool(sheet))
         self.welcome.mirror(project.path if project else None)
         self.banner.setVisible(bool(project and project.read_only))
-        self.banner.setText(f"{project.path.name} {project.read_only}." if project else "")
+        self.banner.setText(f"{tr('Read-only')}: {project.path.name} {project.read_only}." if project else "")
         if sheet:
             self.canvas.setFocus()
             self.review.next_doubtful()

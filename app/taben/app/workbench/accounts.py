@@ -18,13 +18,23 @@ type Account = list[tuple[str, str]]
 """Labels and values."""
 
 
-def label(proposal: Proposal) -> str:
-    """Model, reading and seed."""
+def label_parts(proposal: Proposal) -> tuple[str, str]:
+    """Its model and reading, and its seed."""
     about = proposal.provenance
-    parts = [MODELS.get(about["model"], about["model"]), proposal.reading, tr("seed {seed}", seed=about["seed"])]
-    if sample := about.get("sample"):
-        parts.insert(1, tr("consensus") if sample == "consensus" else tr("sample {number}", number=sample))
-    return " · ".join(filter(None, [*parts, tr("touched up") if "touched_up" in about else None]))
+    sample = about.get("sample") and (
+        tr("consensus") if about["sample"] == "consensus" else tr("sample {number}", number=about["sample"])
+    )
+    parts = (
+        MODELS.get(about["model"], about["model"]),
+        sample,
+        proposal.reading,
+        "touched_up" in about and tr("touched up"),
+    )
+    return " ".join(filter(None, parts)), tr("seed {seed}", seed=about["seed"])
+
+
+def label(proposal: Proposal) -> str:
+    return ", ".join(label_parts(proposal))
 
 
 def signature(stamp: Stamp) -> str:

@@ -33,7 +33,10 @@ def record_run(
     how = {"light_strokes": transcript.light_strokes, "bare": bool(transcript.lines)}
 
     def keep(step: int, keys: dict[int, int | None]) -> list[int]:
-        made = (stamped(c, transcript.damage, transcript.characters, step, **how, key=c.character) for c in (*first, *others))
+        made = (
+            stamped(c, transcript.damage, transcript.characters, step, **how, key=c.character)
+            for c in (*first, *others)
+        )
         rekeyed = [c if c.character is None else replace(c, character=keys.get(c.character, c.character)) for c in made]
         return project.add_candidates(rubbing.id, rekeyed)
 

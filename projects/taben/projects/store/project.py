@@ -62,9 +62,9 @@ class Project:
             lock.acquire()
             self._lock = lock
         except Timeout:
-            self._database.read_only = "is open in another window, so this one is read-only"
+            self._database.read_only = "is open in another window, and only that one can change it"
         except OSError as error:
-            self._database.read_only = f"is read-only, because its folder cannot be written ({error.strerror})"
+            self._database.read_only = f"lies in a folder that cannot be written ({error.strerror}); copy it elsewhere"
 
     def release(self) -> None:
         if self._lock:
@@ -236,7 +236,12 @@ def _steps(connection: Connection, which: ColumnElement[bool], *, data: bool = T
         STEPS.kind, STEPS.detail, STEPS.data if data else null(), STEPS.id, STEPS.rubbing, STEPS.at, STEPS.author
     )
     return [
-        Step(Kind(kind), detail, held, Stamp(number, rubbing, at, author, detail.pop("via", None), detail.pop("joined", False)))
+        Step(
+            Kind(kind),
+            detail,
+            held,
+            Stamp(number, rubbing, at, author, detail.pop("via", None), detail.pop("joined", False)),
+        )
         for kind, detail, held, number, rubbing, at, author in connection.execute(query.where(which).order_by(STEPS.id))
     ]
 

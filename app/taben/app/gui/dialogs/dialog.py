@@ -17,6 +17,7 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.buttons, self.status = QDialogButtonBox(buttons), plain_label(quiet=True)
+        self.buttons.setStyleSheet("dialogbuttonbox-buttons-have-icons: 0")
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
         self.lane = Lane(self)

@@ -30,7 +30,7 @@ from taben.projects.corpus.index import Shelved
 class KnownText(Dialog):
     def __init__(self, parent: QWidget, text: str) -> None:
         super().__init__(parent, tr("Known text"), Buttons.Ok | Buttons.Cancel)
-        self.text = QPlainTextEdit()
+        self.text = QPlainTextEdit(tabChangesFocus=True)
         self.text.setFont(glyph_font(18))
         told = tr("Paste the text, punctuated or not. It is aligned to this rubbing, and kept for the stone's others.")
         self.setLayout(column(plain_label(told), self.text, row(self.status, self.buttons), margin=12))

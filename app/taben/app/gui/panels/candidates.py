@@ -4,18 +4,18 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QImage
+from PySide6.QtGui import QAction, QColor, QImage
 from PySide6.QtWidgets import QCheckBox, QComboBox, QScrollArea, QWidget
 
 from taben.app.gui.canvas.canvas import Canvas
 from taben.app.gui.focus import Focus
 from taben.app.gui.panels.gallery import Exhibit, Gallery
 from taben.app.gui.panels.views import Mode, picture, view_of
-from taben.app.gui.theme import DAMAGE, RESTORED
+from taben.app.gui.theme import DAMAGE, DOUBTFUL, RESTORED
 from taben.app.gui.threads import Lane
 from taben.app.gui.widgets import button, column, row, shown_image
 from taben.app.workbench import tasks
-from taben.app.workbench.accounts import label
+from taben.app.workbench.accounts import label_parts
 from taben.app.workbench.desk import Desk
 from taben.app.workbench.equipment import MODELS
 from taben.app.workbench.sheet import Sheet
@@ -129,7 +129,11 @@ def _attends(proposal: Proposal) -> bool:
 
 
 def _exhibit(proposal: Proposal, sheet: Sheet, mode: Mode) -> Exhibit:
-    shown = partial(Exhibit, proposal.number, label(proposal))
+    name, seed = label_parts(proposal)
+
+    def shown(remark: str, colour: QColor | None = None) -> Exhibit:
+        return Exhibit(proposal.number, name, f"{seed}, {remark}", colour)
+
     if mode is Mode.ATTENTION and not _attends(proposal):
         return shown(tr("only CINet has Grad-CAM"))
     if mode is Mode.DOUBT and proposal.provenance["model"] != "orpaint":
@@ -140,4 +144,4 @@ def _exhibit(proposal: Proposal, sheet: Sheet, mode: Mode) -> Exhibit:
         return shown(tr("rejected"), DAMAGE)
     if proposal.number in sheet.stale:
         return shown(tr("for an earlier mask"))
-    return shown(proposal.notice or tr("proposal"))
+    return shown(proposal.notice, DOUBTFUL) if proposal.notice else shown(tr("proposal"))

@@ -123,6 +123,11 @@ class Gallery(QWidget):
         metrics, palette = self.fontMetrics(), self.palette()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            if not self.exhibits:
+                painter.setPen(palette.placeholderText().color())
+                painter.drawText(
+                    self.rect(), Qt.AlignmentFlag.AlignCenter, tr("Select a character to see its candidates.")
+                )
             for place, exhibit in enumerate(self.exhibits):
                 painter.fillRect(cell := self.cell(place), BACKDROP)
                 if (image := self.images.get(None if self.blinked else exhibit.number)) is not None:

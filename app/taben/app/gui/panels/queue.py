@@ -1,7 +1,7 @@
 """The queue: each job with its progress, and a way to cancel it."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QProgressBar, QScrollArea, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QProgressBar, QScrollArea, QToolButton, QWidget
 
 from taben.app.gui.session import Session
 from taben.app.gui.widgets import column, holding, icon, plain_label, plain_tip, row
@@ -40,16 +40,16 @@ class QueuePanel(QScrollArea):
 class JobRow(QWidget):
     def __init__(self, job: Job, session: Session) -> None:
         super().__init__()
-        self._job, self.status = job, plain_label(quiet=True, wrap=False)
+        self._job, self.status = job, plain_label(quiet=True)
         self.cancel = QToolButton(autoRaise=True)
         self.cancel.setIcon(icon("close"))
         self.cancel.setToolTip(tr("Cancel"))
         self.cancel.clicked.connect(lambda: session.queue.cancel(job))
         self.bar = QProgressBar(textVisible=False)
         self.bar.setFixedHeight(6)
-        title = plain_label(job.title, wrap=False)
+        title = plain_label(job.title)
         for label in (title, self.status):
-            label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+            label.setMinimumWidth(1)  # A long name is cut off, and does not widen the panel.
         (texts := column(title, self.bar, self.status)).setSpacing(2)
         self.setLayout(row(texts, self.cancel))
 

@@ -16,7 +16,7 @@ from taben.app.gui.theme import ACCENT, faded
 from taben.app.gui.widgets import Field, button, column, draw_reading, glyph_font, heading, legible, plain_label, row
 from taben.app.workbench import transcribing
 from taben.app.workbench.desk import Desk
-from taben.app.workbench.sheet import GRAZED, Sheet
+from taben.app.workbench.sheet import GRAZED, Sheet, is_unsettled
 from taben.app.workbench.wording import tr
 
 ROW, MOST, FAINTEST = 34, 8, 0.0005
@@ -97,7 +97,7 @@ class ReadingPanel(QWidget):
         about = [tr("Column {column}, no. {place}", column=number + 1, place=sheet.lines[number].index(key) + 1)]
         about += [f"U+{ord(entry.reading):04X}"] if entry.reading and len(entry.reading) == 1 else []
         about += [tr("{share:.0%} damaged", share=sheet.grades[key])] if sheet.grades[key] else []
-        self.about.setText(" · ".join(about))
+        self.about.setText(",  ".join(about))
         guess, chosen = character.guess, self._focus.chosen
         ranked = guess.ranked if guess else chosen.guesses if chosen else ()
         listed = [(r, p) for rank, (r, p) in enumerate(ranked[:MOST]) if rank < 3 or p > FAINTEST]
@@ -119,11 +119,13 @@ class ReadingPanel(QWidget):
             if sheet.doubtful:
                 return tr("Click a character, or press Ctrl+G to review the doubtful ones.")
             return tr("Read the page (Ctrl+D), or drag a box round a damaged character, its lost part too.")
+        if is_unsettled(sheet.state.characters[focus.key]):
+            return tr("The reading is in doubt. Press the number of the right one, or F2 to type another.")
         if sheet.grades[focus.key] <= GRAZED:
             return tr("If this character is damaged, brush over the damage (B).")
         if sheet.entries[focus.key].reading:
-            return tr("Press Ctrl+R to restore it, or Enter to type another reading.")
-        return tr("Press Enter and type the character. With no reading, the model guesses.")
+            return tr("Press Ctrl+R to restore it, or F2 to type another reading.")
+        return tr("Press F2 and type the character. With no reading, the model guesses.")
 
     def _keep_reading(self, desk: Desk, key: int, text: str) -> None:
         self._session.edit(partial(_read, key, text), desk=desk)

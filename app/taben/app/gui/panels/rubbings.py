@@ -158,9 +158,11 @@ class _Card(QStyledItemDelegate):
         inner.setLeft(frame.right() + PAD + 2)
         write(index.data(), 0, quiet=False)
         details = [rubbing.about[key] for key in ("date", "collection", "shelf mark") if key in rubbing.about]
-        write(" · ".join(details) or (tr("Restored: {count}", count=tally.restored) if tally else ""), 1, quiet=True)
-        if tally:
-            write(_progress(tally), 2, quiet=True)
+        restored = tr("Restored: {count}", count=tally.restored) if tally and tally.restored else ""
+        for line, text in enumerate(
+            filter(None, (", ".join(details) or restored, _progress(tally) if tally else "")), 1
+        ):
+            write(text, line, quiet=True)
         if tally and (total := max(tally.characters, tally.doubtful + tally.restored)):
             painter.fillRect(bar := QRect(inner.left(), inner.bottom() - 2, inner.width(), 3), DOUBTFUL)
             painter.fillRect(bar.adjusted(0, 0, -bar.width() * tally.doubtful // total, 0), RESTORED)
