@@ -76,7 +76,7 @@ def test_a_name_in_another_encoding_is_kept(taben, add, tmp_path):
 def test_a_named_project_gathers_runs(taben, add, tmp_path):
     add("a")
     assert [taben(f"{RESTORE} --project stone.taben")[0] for _ in range(2)] == [0, 0]
-    assert [rubbing.name for rubbing in Project(tmp_path / "stone.taben").rubbings()] == ["a", "a"]
+    assert [rubbing.name for rubbing in Project(tmp_path / "stone.taben").rubbings()] == ["a"]
     assert not (tmp_path / "out/restorations.taben").exists()
 
 

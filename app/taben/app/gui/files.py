@@ -67,7 +67,7 @@ class Files:
             self._session.said.emit(told)
 
         if desk := self._session.now.desk:
-            self._session.clerk.run(partial((exporter or self._exporter(desk)).write, path, choices), tell)
+            self._session.clerk.run(partial((exporter or self.exporter(desk)).write, path, choices), tell)
 
     def ask_to_export(self) -> None:
         def chosen(desk: Desk) -> None:
@@ -76,12 +76,12 @@ class Files:
                 self.export(path, choices, exporter)
 
         if desk := self._session.now.desk:
-            exporter, title = self._exporter(desk), desk.rubbing.about.get("title", desk.rubbing.name)
+            exporter, title = self.exporter(desk), desk.rubbing.about.get("title", desk.rubbing.name)
             dialog = ExportDialog(self._window, exporter, self._session.clerk, title)
             dialog.accepted.connect(partial(chosen, desk))
             dialog.open()
 
-    def _exporter(self, desk: Desk) -> Exporter:
+    def exporter(self, desk: Desk) -> Exporter:
         worker, settings = self._session.worker, self._session.equipment.of("ciri")
         return Exporter(desk, lambda request: worker.call(tasks.redraw, settings, request))
 

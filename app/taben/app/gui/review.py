@@ -1,5 +1,7 @@
 """Review: stepping through the doubtful characters by keyboard alone, one key for each decision."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QSpinBox
 
@@ -53,8 +55,7 @@ class Review(QFrame):
         self.switched.emit(self.active)
         if self.active and sheet:
             self._mirror()
-            if self._session.writable and any(sheet.is_waiting(k) and not sheet.pending(k) for k in sheet.order):
-                self._editing.restore_page()
+            self._draw_lacking(sheet.order)
             self._go(self._focus.subject if self._focus.subject in sheet.doubtful else sheet.doubtful[0])
             self._canvas.setFocus()
 
@@ -122,6 +123,11 @@ class Review(QFrame):
             self._focus.select(subject, seek=True)
             if self.active:
                 self._canvas.steer(View.frame, sheet.box(subject))
+                self._draw_lacking([] if self._session.queue.busy else self._focus.keys)
+
+    def _draw_lacking(self, keys: Sequence[int]) -> None:
+        if (sheet := self._session.sheet) and self._session.writable and any(map(sheet.lacks_candidates, keys)):
+            self._editing.restore_page()
 
     def _mirror(self) -> None:
         if self.active and (sheet := self._session.sheet):

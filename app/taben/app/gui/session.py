@@ -54,7 +54,7 @@ class Session(QObject):
         self._latest = Standing()
         """The clerk's, which may be ahead of `now`."""
         self._warm = False
-        self.clerk, self._warming = Lane(self), Lane(self)
+        self.clerk, self.warming = Lane(self), Lane(self)
         self.worker, self.librarian = Worker(), Worker()
         """One runs the models. The other looks up texts, which need not wait for them."""
         self.queue = Queue(lambda job: self.clerk.send(partial(self._job_changed, job, job.status)))
@@ -85,15 +85,16 @@ class Session(QObject):
             project.catch_up()
             rubbings = project.rubbings()
             new = [rubbing for rubbing in rubbings if not same or rubbing.id not in {r.id for r in before.rubbings}]
-            if new:  # Format 1 kept a rubbing for each run on a scan, so take the latest.
-                self._lay_out(project, [rubbing for rubbing in new if rubbing.name == new[0].name][-1])
+            if new:
+                last = project.last_worked_on
+                self._lay_out(project, next((rubbing for rubbing in new if rubbing.id == last), new[0]))
             elif not same:
                 self._latest = Standing(project)
             if not same:
                 self.queue.cancel(*self.queue.jobs)
-                project.claim()
                 if before.project:
                     before.project.release()
+            project.claim()
             return warning
 
         def announce(warning: str) -> None:
@@ -152,7 +153,7 @@ class Session(QObject):
 
     def close(self) -> None:
         self._timer.stop()
-        self._warming.abandon()
+        self.warming.abandon()
         self.queue.cancel(*self.queue.jobs)
         for worker in (self.worker, self.librarian):
             worker.close()
@@ -215,7 +216,7 @@ class Session(QObject):
         self.changed.emit()
         if standing.desk and self.writable and not self._warm:
             self._warm = True  # Load the model while the user is still looking.
-            self._warming.run(partial(self.worker.call, tasks.warm_up, self.equipment.of(self.equipment.models[0])))
+            self.warming.run(partial(self.worker.call, tasks.warm_up, self.equipment.of(self.equipment.models[0])))
 
     def _job_changed(self, job: Job, status: Status) -> None:
         self.queued.emit()

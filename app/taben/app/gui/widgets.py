@@ -141,12 +141,15 @@ class Field(QLineEdit):
         self._stored, self._composing = "", False
         self._commit: Callable[[str], object] | None = None
         self.editingFinished.connect(self.flush)
+        self.returnPressed.connect(lambda: self.setModified(self.text() != self._stored))
         self.returnPressed.connect(self.left)
 
     def mirror(self, owner: object, text: str, commit: Callable[[str], object] | None) -> None:
         if owner != self._owner:
             self.flush()
-        if not (self.isModified() or self._composing) and self.text() != text:
+        # What could not be kept stays in the field, to be tried again.
+        outdated = owner != self._owner or text != self._stored
+        if outdated and not (self.isModified() or self._composing) and self.text() != text:
             self.setText(text)
             self.setCursorPosition(0)
         self._owner, self._stored, self._commit = owner, text, commit

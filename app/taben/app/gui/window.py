@@ -184,7 +184,7 @@ class Window(QMainWindow):
         session.said.connect(self.message.say)
         session.warned.connect(self.message.warn)
         session.opened.connect(self._opened)
-        session.changed.connect(self._name)
+        session.changed.connect(self._mirror)
         self.rubbings.given.connect(self.files.add)
         self.candidates.equipped.connect(self._keep_models)
         self.canvas.moved.connect(lambda: self._zoom.setText(f"{self.canvas.view.zoom:.0%} " * bool(session.sheet)))
@@ -206,14 +206,14 @@ class Window(QMainWindow):
                 part.setVisible(bool(sheet))
         self._pages.setCurrentIndex(bool(sheet))
         self.welcome.mirror(project.path if project else None)
-        self.banner.setVisible(bool(project and project.read_only))
-        self.banner.setText(f"{tr('Read-only')}: {project.path.name} {project.read_only}." if project else "")
         if sheet:
             self.canvas.setFocus()
             self.review.next_doubtful()
 
-    def _name(self) -> None:
+    def _mirror(self) -> None:
         project, sheet = self.session.now.project, self.session.sheet
+        self.banner.setVisible(bool(project and project.read_only))
+        self.banner.setText(f"{tr('Read-only')}: {project.path.name} {project.read_only}." if project else "")
         names = [
             sheet.rubbing.about.get("title", sheet.rubbing.name) if sheet else "",
             project.path.name if project else "",

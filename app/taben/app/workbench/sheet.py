@@ -81,6 +81,14 @@ class Sheet:
             return False
         return bool(self.pending(key)) or not any(p.number in self.state.rejected for p in self._fitting(key))
 
+    def can_be_drawn(self, key: int) -> bool:
+        """Not one that Taben has looked at, and cannot read."""
+        character = self.state.characters[key]
+        return self.is_waiting(key) and bool(character.taken_for() or not character.guess)
+
+    def lacks_candidates(self, key: int) -> bool:
+        return self.can_be_drawn(key) and not self.pending(key)
+
     def candidates(self, subject: Subject) -> list[Proposal]:
         """Oldest first."""
         if isinstance(subject, Box):
@@ -122,7 +130,7 @@ class Sheet:
         return next((subject for subject in everything[start:] + everything[:start] if subject in doubtful), None)
 
     def _fitting(self, subject: Subject) -> list[Proposal]:
-        reading = None if isinstance(subject, Box) else self.state.characters[subject].reading
+        reading = None if isinstance(subject, Box) else self.state.characters[subject].taken_for()
         fresh = (proposal for proposal in self.candidates(subject) if proposal.number not in self.stale)
         return [p for p in fresh if not reading or p.reading == reading or not is_guided(p)]
 

@@ -10,7 +10,7 @@ from taben.app.workbench import models
 from taben.app.workbench.desk import Desk
 from taben.app.workbench.drawing import area_of, draw, request_for, stamped
 from taben.app.workbench.findings import Finding, redetected
-from taben.app.workbench.sheet import Subject, is_guided
+from taben.app.workbench.sheet import Subject
 from taben.engine.errors import TabenError
 from taben.engine.imaging.geometry import Box, Plane
 from taben.engine.restoring.values import NEARLY_LOST, Candidate, Request, Settings
@@ -69,19 +69,13 @@ def wanting(address: Address, model: str, region: Box | None) -> list[Subject]:
     desk = _desk(address)
     sheet, characters = desk.sheet(), desk.state.characters
     keys = sheet.inside(region or desk.bounds)
-    subjects: list[Subject] = [
-        key
-        for key in keys
-        if sheet.is_waiting(key) and (model == "orpaint" or characters[key].taken_for() or not characters[key].guess)
-    ]
+    subjects: list[Subject] = [*filter(sheet.is_waiting if model == "orpaint" else sheet.can_be_drawn, keys)]
     if model == "orpaint":
         holes = (area_of(request) for request in desk.page().holes(0, region))
         subjects += [hole for hole in holes if all((hole & characters[key].box).empty for key in keys)]
 
     def is_drawn(subject: Subject) -> bool:
-        reading = None if isinstance(subject, Box) else characters[subject].taken_for()
-        own = (proposal for proposal in sheet.pending(subject) if proposal.provenance["model"] == model)
-        return bool(sheet.accepted(subject)) or any(not (reading and is_guided(p)) or p.reading == reading for p in own)
+        return bool(sheet.accepted(subject)) or any(p.provenance["model"] == model for p in sheet.pending(subject))
 
     return [subject for subject in subjects if not is_drawn(subject)]
 

@@ -56,11 +56,13 @@ class Project:
 
     def claim(self) -> None:
         """Be the one window that writes, or else become read-only. The system frees the lock of one that dies."""
+        if self._lock:
+            return
         real = self.path.resolve()
         lock = FileLock(real.with_name(f".{real.name}.lock"), blocking=False, thread_local=False)
         try:
             lock.acquire()
-            self._lock = lock
+            self._lock, self._database.read_only = lock, None
         except Timeout:
             self._database.read_only = "is open in another window, and only that one can change it"
         except OSError as error:
@@ -69,6 +71,7 @@ class Project:
     def release(self) -> None:
         if self._lock:
             self._lock.release()
+            self._lock = None
 
     def rubbings(self) -> list[Rubbing]:
         found: dict[int | None, Rubbing] = {}
@@ -162,8 +165,14 @@ class Project:
     @property
     def can_undo(self) -> bool:
         """Adding a rubbing is not undone: nothing would be left to look at, and a new step would strand it."""
+        return self.last_worked_on is not None
+
+    @property
+    def last_worked_on(self) -> int | None:
+        """The rubbing of the last step, unless that added one."""
         with self._database.transaction() as connection:
-            return connection.scalar(select(STEPS.rubbing).where(STEPS.id == self.head)) is not None
+            rubbing: int | None = connection.scalar(select(STEPS.rubbing).where(STEPS.id == self.head))
+        return rubbing
 
     @property
     def can_redo(self) -> bool:
