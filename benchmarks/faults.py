@@ -1,4 +1,4 @@
-"""Kill the window at random moments, and check that no acknowledged step is lost: python benchmarks/faults.py [KILLS]
+"""Kill the window at random moments, and check that no acknowledged step is lost: python -m benchmarks.faults [KILLS]
 
 The window brushes, boxes, types, undoes and redoes without a pause, on one project throughout. It prints the head and
 a digest of the state each time it shows the result of an act. After each kill, the project must be sound, hold that
@@ -15,18 +15,20 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
-lazy from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication
 
+from benchmarks.driver import homes
 from taben import resources
+from taben.app.gui.launch import start
 from taben.app.workbench import boxes, marking, opening, transcribing
 from taben.app.workbench.desk import Desk
 from taben.engine.imaging.geometry import Box
 from taben.engine.restoring.values import Settings
 from taben.projects.store.project import Project
 from taben.projects.store.steps import State
-lazy from taben.app.gui.launch import start
 
 LONGEST = 0.5
 """Seconds of work before a kill."""
@@ -38,16 +40,17 @@ def digest(state: State) -> str:
 
 def act(desk: Desk, dice: random.Random) -> None:
     x, y = dice.randrange(desk.bounds.width - 60), dice.randrange(desk.bounds.height - 60)
-    key = dice.choice([*desk.state.characters, None])
+    keys = dice.sample([*desk.state.characters], min(1, len(desk.state.characters)))
     choices: list[Callable[[], object]] = [
         lambda: marking.mark(desk, marking.Stroke([(x, y), (y, x)], [9, 20]), erase=dice.random() < 0.5),
         lambda: boxes.draw(desk, Box(x, y, x + 60, y + 60)),
-        lambda: key is None or transcribing.set_readings(desk, {key: dice.choice("甲乙丙𤣥")}),
-        lambda: key is None or transcribing.set_note(desk, key, dice.randbytes(dice.choice([4, 4, 4, 9000])).hex()),
+        lambda: transcribing.set_readings(desk, dict.fromkeys(keys, dice.choice("甲乙丙𤣥"))),
         lambda: boxes.remove(desk, [*desk.state.characters][:2]),
         desk.project.undo,
         desk.project.redo,
     ]
+    note = dice.randbytes(dice.choice([4, 4, 4, 9000])).hex()
+    choices += [partial(transcribing.set_note, desk, key, note) for key in keys]
     dice.choice(choices)()
 
 
@@ -88,14 +91,11 @@ def survives(path: Path, head: int, state: str) -> bool:
 def main(kills: int) -> int:
     dice, acts, lost, torn = random.Random(0), 0, 0, 0
     with tempfile.TemporaryDirectory() as folder:
-        homes = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"), folder)
+        quiet = homes(folder) | {"QT_QPA_PLATFORM": "offscreen", "PYTHONWARNINGS": "ignore:resource_tracker"}
         path = opening.add_paths(Project(Path(folder, "p.taben"), create=True), [resources.SAMPLE]).path
         for seed in range(kills):
-            command, offscreen = [sys.executable, __file__, str(path), str(seed)], {"QT_QPA_PLATFORM": "offscreen"}
-            quiet = {"PYTHONWARNINGS": "ignore:resource_tracker"}
-            with subprocess.Popen(
-                command, stdout=subprocess.PIPE, text=True, env=os.environ | homes | offscreen | quiet
-            ) as one:
+            command = [sys.executable, "-m", "benchmarks.faults", str(path), str(seed)]
+            with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | quiet) as one:
                 assert one.stdout
                 said = one.stdout.readline()
                 time.sleep(dice.uniform(0, LONGEST))

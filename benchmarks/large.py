@@ -17,7 +17,7 @@ from taben import resources
 ACROSS, DOWN, PIXELS = 5, 5, 600e6
 
 
-def make(path: Path, *, colour: bool) -> None:
+def make(path: Path, *, colour: bool = False) -> None:
     page = pyvips.Image.new_from_file(str(resources.SAMPLE)).replicate(ACROSS, DOWN)
     page = (page if colour else page[1]).resize((PIXELS / page.width / page.height) ** 0.5, kernel="linear")
     grain = pyvips.Image.gaussnoise(2003, 1999, mean=0, sigma=600).copy_memory().replicate(20, 20)

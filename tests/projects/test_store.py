@@ -117,3 +117,46 @@ def test_a_project_of_format_1_opens_whole(tmp_path):
     assert np.array_equal(patch.area, desk.state.damage[patch.box.slices])
     assert desk.restored[0].provenance["model"] == "cinet"
     assert project.can_redo
+
+
+def test_format_1_is_migrated_by_the_first_write_and_keeps_every_row(tmp_path):
+    def rows(path):
+        return {table: sql(path, f"SELECT * FROM {table}") for table in ("sources", "chunks", "steps", "candidates")}
+
+    path = Path(__file__).with_name("format-1.taben").copy_into(tmp_path)
+    old, project = rows(path), Project(path)
+    [rubbing] = project.rubbings()
+    before = project.steps(rubbing.id)
+    assert sql(path, "SELECT * FROM alembic_version") == [("1",)]
+    project.redo()
+    project.undo()
+    project.record(rubbing.id, naming("甲"))
+    assert sql(path, "SELECT * FROM alembic_version") == [("2",)]
+    for table, now in rows(path).items():
+        assert [new[: len(row)] for new, row in zip(now, old[table], strict=False)] == old[table]
+    assert Project(path).steps(rubbing.id) == [*before, naming("甲")]
+    seals = [holds for kind, _, holds in project.check_seals() if kind == "step"]
+    assert seals == [None] * len(old["steps"]) + [True]
+    with Database(path, create=False).transaction() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+    with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+        sql(path, "DELETE FROM candidates")
+
+
+def test_a_migration_that_fails_half_way_leaves_format_1_as_it_was(tmp_path):
+    path = Path(__file__).with_name("format-1.taben").copy_into(tmp_path)
+    sql(path, "CREATE INDEX ix_candidates_rubbing ON candidates (rubbing)")  # The last thing that it makes.
+    before = path.read_bytes()
+    with pytest.raises(TabenError, match="cannot write"):
+        Project(path).redo()
+    assert path.read_bytes() == before
+
+
+def test_two_programs_can_each_find_format_1_and_write(tmp_path):
+    path = Path(__file__).with_name("format-1.taben").copy_into(tmp_path)
+    first, second = Project(path), Project(path)
+    first.record(1, naming("甲"))
+    second.catch_up()
+    assert [holds for *_, holds in second.check_seals() if holds is not None] == [True]
+    second.record(1, naming("乙"))
+    assert Project(path).steps(1)[-2:] == [naming("甲"), naming("乙")]

@@ -4,33 +4,22 @@ import sys
 import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QInputMethodEvent, QKeySequence
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QInputMethodEvent
 from PySide6.QtWidgets import QApplication
 
-from taben.app.gui.launch import start
-from taben.app.gui.threads import Lane
+from benchmarks.driver import LEFT, PLAIN, Driver
 from taben.app.workbench.wording import speak
 from taben.engine.imaging.encode import write_image
 from taben.engine.imaging.scan import Scan
 from taben.engine.restoring.values import Settings
 
-LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-PATIENCE = 120_000
 
-
-class User:
-    """Works the window with mouse and key events, at points given in the scan's pixels."""
+class User(Driver):
+    patience = 120
 
     def __init__(self, qtbot, settings):
-        self.qtbot, self.window = qtbot, start(settings)
-        self.session, self.focus, self.canvas = self.window.session, self.window.focus, self.window.canvas
+        super().__init__(settings, (1400, 900))
         qtbot.addWidget(self.window)
-        self.window.resize(1400, 900)
-        self.activate()
-
-    @property
-    def sheet(self):
-        return self.session.sheet
 
     @property
     def characters(self):
@@ -39,27 +28,6 @@ class User:
     @property
     def damage(self):
         return self.sheet.state.damage
-
-    @property
-    def message(self):
-        return self.window.message.text()
-
-    def activate(self):
-        self.window.activateWindow()
-        self.until(self.window.isActiveWindow)
-
-    def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
-
-    def settle(self, *, jobs=True):
-        def quiet():
-            QApplication.processEvents()
-            lanes = [lane for lane in self.window.findChildren(Lane) if lane is not self.session.warming]
-            waiting = self.window.reading.parallels.timer.isActive() or (jobs and self.session.queue.busy)
-            return not waiting and not any(lane.busy for lane in lanes)
-
-        self.until(lambda: quiet() and quiet())
-        return self
 
     def drop(self, *paths, on=None):
         (data := QMimeData()).setUrls([QUrl.fromLocalFile(path) for path in paths])
@@ -71,27 +39,6 @@ class User:
     def export(self, path, choices):
         self.window.files.export(path, choices)
         self.settle()
-
-    def press(self, *keys, jobs=True):
-        for key in keys:
-            both = QKeySequence(key)[0]
-            self.qtbot.keyClick(QApplication.focusWidget() or self.window, both.key(), both.keyboardModifiers())
-            self.settle(jobs=jobs)
-
-    def click(self, widget, at=None):
-        self.qtbot.mouseClick(widget, LEFT, pos=at.toPoint() if at else widget.rect().center())
-        self.settle()
-
-    def on_screen(self, x, y):
-        return self.canvas.view.to_screen.map(QPointF(x, y)).toPoint()
-
-    def drag(self, *points, holding=PLAIN, jobs=True):
-        points = [self.on_screen(*point) for point in points]
-        self.qtbot.mousePress(self.canvas, LEFT, holding, points[0])
-        for point in points[1:]:
-            self.qtbot.mouseMove(self.canvas, point)
-        self.qtbot.mouseRelease(self.canvas, LEFT, holding, points[-1])
-        self.settle(jobs=jobs)
 
     def compose(self, text, *, done=True):
         """As an input method does."""

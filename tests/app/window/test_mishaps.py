@@ -14,6 +14,7 @@ from PIL import Image, ImageCms
 from PySide6.QtWidgets import QApplication
 from sqlalchemy import Engine, event
 
+from benchmarks.driver import homes
 from taben.app.gui.canvas.gestures import Tool
 from taben.app.gui.widgets import legible
 from taben.app.workbench.queue import Status
@@ -233,11 +234,11 @@ def test_the_window_starts_with_no_network_and_no_torch(tmp_path):
         "while not window.session.sheet: QApplication.processEvents()\n"
         "window.close(); print(sorted({*seen} & {'socket.connect', 'socket.getaddrinfo'}), 'torch' in sys.modules)"
     )
-    homes = dict.fromkeys(("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DOCUMENTS_DIR"), str(tmp_path))
-    done = subprocess.run([sys.executable, "-c", program], env=os.environ | homes, capture_output=True, text=True)
+    own = os.environ | homes(tmp_path) | {"HOME": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-c", program], env=own, capture_output=True, text=True)
     assert (done.stdout, done.returncode) == ("[] False\n", 0)
 
 
 def test_killing_the_program_loses_no_acknowledged_step():
-    done = subprocess.run([sys.executable, ROOT / "benchmarks/faults.py", "4"], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-m", "benchmarks.faults", "4"], cwd=ROOT, capture_output=True, text=True)
     assert (done.returncode, "4 kills" in done.stdout, "0 lost" in done.stdout) == (0, True, True)

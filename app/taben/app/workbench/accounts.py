@@ -28,7 +28,7 @@ def label_parts(proposal: Proposal) -> tuple[str, str]:
         MODELS.get(about["model"], about["model"]),
         sample,
         proposal.reading,
-        "touched_up" in about and tr("touched up"),
+        tr("touched up") if "touched_up" in about else None,
     )
     return " ".join(filter(None, parts)), tr("seed {seed}", seed=about["seed"])
 

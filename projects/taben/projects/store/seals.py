@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sqlalchemy import Text, select, type_coerce
+from sqlalchemy import select, text
 
 from taben.projects.store import schema
 from taben.projects.store.database import Database
@@ -26,8 +26,7 @@ def check(database: Database) -> Iterator[tuple[str, int, bool | None]]:
     """Each step and candidate, its number, and whether its hash holds. None for a row of format 1, which has none."""
     for name, table in (("step", schema.steps), ("candidate", schema.candidates)):
         hashes: dict[int, str | None] = {}
-        columns = [c for c in table.c if c.name != "detail" and (c.name != "sha256" or database.revision != "1")]
-        query = select(*columns, type_coerce(table.c.detail, Text).label("detail")).order_by(table.c.id).limit(AT_ONCE)
+        query = select(text("*")).select_from(table).order_by(table.c.id).limit(AT_ONCE)  # As stored, in any format.
         last, sealing = 0, False
         while True:
             with database.transaction() as connection:

@@ -49,7 +49,7 @@ class Components(Dialog):
 
     def __init__(self, parent: QWidget, librarian: Worker) -> None:
         super().__init__(parent, tr("Find by component"), Buttons.Cancel)
-        self._librarian, self.parts = librarian, QLineEdit(placeholderText=tr("Components, such as 彳心"))
+        self._librarian, self.parts = librarian, QLineEdit(placeholderText=tr("Components, such as 氵每"))
         self.found = QListWidget()
         self.found.setViewMode(QListWidget.ViewMode.IconMode)
         self.found.setGridSize(QSize(46, 46))
