@@ -177,6 +177,23 @@ def test_a_known_text_aligns_leaf_after_leaf_and_the_sure_are_accepted_at_once(n
     assert user.focus.proposal or user.sheet.pending(user.sheet.order[7])
 
 
+def test_the_editors_word_outranks_the_machines_in_plate_and_edition(newcomer, stele, tmp_path):
+    write_image(tmp_path / "a.png", Scan(stele(EPITAPH[1:], {7: 0.28}).pixels), generated=False)
+    user = newcomer().drop(tmp_path / "a.png")
+    user.window.editing.give_text("".join(EPITAPH))
+    user.drag(user.settle().sheet.box(key := user.sheet.order[7]).centre)
+    user.press("Ctrl+R", "Ctrl+Return")
+    assert user.sheet.accepted(key).reading == "秋"
+    user.press("I")
+    user.export(tmp_path / "釋文.txt", Choices(Product.TEXT))
+    assert ("春□" in (tmp_path / "釋文.txt").read_text("utf-8"), user.sheet.patches) == (True, {})
+    user.press("Ctrl+Z")
+    assert user.sheet.accepted(key).reading == "秋"
+    user.type("愁")
+    user.press("Return")
+    assert (user.sheet.patches, user.focus.proposal.reading, key in user.sheet.doubtful) == ({}, "愁", True)
+
+
 def test_a_crack_with_no_characters_gets_several_fills_and_shows_where_they_disagree(user):
     user.press("R")
     user.drag((225, 70), (245, 110))

@@ -3,7 +3,7 @@
 from functools import cache
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QFontDatabase, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
 from taben.engine.text.fonts import bundled_font_paths
@@ -27,6 +27,7 @@ COLOURS = {
 }
 """Light, and dark."""
 DISABLED = ("#a3a6ac", "#6a6d74")
+UNTICKED = ("#ffffff", "#55585f")
 
 
 def wear(theme: str) -> None:
@@ -41,6 +42,8 @@ def wear(theme: str) -> None:
     for role in (Role.WindowText, Role.Text, Role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(DISABLED[dark]))
     QApplication.setPalette(palette)
+    palette.setColor(Role.Base, QColor(UNTICKED[dark]))
+    QApplication.setPalette(palette, "QCheckBox")
 
 
 def dress(language: str) -> None:
@@ -50,10 +53,21 @@ def dress(language: str) -> None:
     font = QApplication.font()
     font.setFamilies([font.family(), "Noto Sans CJK SC" if language == "zh_CN" else SANS, SERIF])
     QApplication.setFont(font)
+    QApplication.setWindowIcon(_emblem())
 
 
 def faded(colour: QColor, alpha: int) -> QColor:
     return QColor(colour.red(), colour.green(), colour.blue(), alpha)
+
+
+def _emblem() -> QPixmap:
+    (emblem := QPixmap(128, 128)).fill(BACKDROP)
+    (font := QFont(SERIF)).setPixelSize(104)
+    with QPainter(emblem) as painter:
+        painter.setFont(font)
+        painter.setPen("white")
+        painter.drawText(emblem.rect().translated(0, -6), Qt.AlignmentFlag.AlignCenter, "拓")
+    return emblem
 
 
 @cache

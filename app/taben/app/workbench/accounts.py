@@ -38,7 +38,7 @@ def label(proposal: Proposal) -> str:
 
 
 def signature(stamp: Stamp) -> str:
-    return f"{stamp.author}, {stamp.at}" + (f", {tr('command line')}" if stamp.via == COMMAND_LINE else "")
+    return f"{stamp.author}, {_when(stamp.at)}" + (f", {tr('command line')}" if stamp.via == COMMAND_LINE else "")
 
 
 def account(proposal: Proposal, steps: Sequence[Step], state: State, proposals: Sequence[Proposal]) -> Account:
@@ -46,7 +46,7 @@ def account(proposal: Proposal, steps: Sequence[Step], state: State, proposals: 
     about, made = proposal.provenance, proposal.provenance.get("made_from", {})
     subject: Subject = proposal.box if proposal.character is None else proposal.character
     rivals = [other for other in proposals if other != proposal and belongs(other, subject, state.characters)]
-    rows = [(tr("Candidate"), f"#{proposal.number}, {proposal.at}"), _decision(proposal, steps, state)]
+    rows = [(tr("Candidate"), f"#{proposal.number}, {_when(proposal.at)}"), _decision(proposal, steps, state)]
     if touched := about.get("touched_up"):
         text = tr("by {by}, from #{original}; strokes of the brush: {strokes}", **touched)
         rows.append((tr("Touched up by hand"), text))
@@ -97,6 +97,10 @@ def log(path: Path, names: Sequence[str]) -> Iterator[str]:
             place = None if proposal.character is None else places[proposal.character]
             yield f"  restoration of column {place[0]}, character {place[1]}" if place else "  restoration of a hole"
             yield from (f"    {name}: {value}" for name, value in account(proposal, steps, state, proposals))
+
+
+def _when(at: str) -> str:
+    return at.replace("T", " ").replace("+00:00", " UTC")
 
 
 def _decision(proposal: Proposal, steps: Sequence[Step], state: State) -> tuple[str, str]:
@@ -153,9 +157,10 @@ def _told(step: Step) -> str:
             return tr("gave its known text")
         case Kind.CLEAR:
             return tr("began afresh")
-        case Kind.SET_CHARACTERS if detail.get("found") or len(detail["characters"]) > 8:
-            text = tr("read characters: {count}", count=len(detail["characters"]))
-            return text + _in_bulk(step)
+        case Kind.SET_CHARACTERS if detail.get("found"):
+            return tr("read characters: {count}", count=len(detail["characters"]))
+        case Kind.SET_CHARACTERS if len(detail["characters"]) > 8:
+            return tr("set characters: {count}", count=len(detail["characters"])) + _in_bulk(step)
         case Kind.SET_CHARACTERS:
             return tr("set {text}", text=", ".join(map(_character, detail["characters"]))) + _in_bulk(step)
         case Kind.REMOVE_CHARACTER:

@@ -29,8 +29,7 @@ class Job:
     turns: Turns
     urgent: bool
     status: Status = Status.WAITING
-    share: float | None = None
-    """None until its first turn is done."""
+    share: float = 0.0
     outcome: str = ""
     error: Exception | None = None
 

@@ -1,13 +1,13 @@
 """The editor's word on characters: readings, states and notes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from taben.app.workbench.desk import Desk
 from taben.app.workbench.wording import tr
 from taben.engine.errors import TabenError
-from taben.engine.restoring.values import State
+from taben.engine.restoring.values import Character, State
 from taben.engine.text.readings import typed_reading
 from taben.projects.editions.record import UNREAD_STATES
 from taben.projects.store import steps
@@ -33,7 +33,7 @@ def reading_steps(desk: Desk, readings: Mapping[int, str | None], citation: str 
             changed[key], guess = replace(character, reading=reading, state=None), character.guess
             if source := citation or (guess and guess.ranked[0][0] == reading and guess.source):
                 citations[key] = source
-    return [steps.set_characters(changed, citations)] if changed else []
+    return [steps.set_characters(changed, citations), *_withdrawals(desk, changed)] if changed else []
 
 
 def set_readings(desk: Desk, readings: Mapping[int, str | None], citation: str | None = None) -> None:
@@ -47,7 +47,16 @@ def state_steps(desk: Desk, key: int, state: State | None) -> list[Step]:
     if state and state not in UNREAD_STATES and not reading:
         raise TabenError(tr("Give the character a reading first."))
     changed = replace(character, reading=reading, state=state)
-    return [steps.set_characters({key: changed})] if changed != character else []
+    return [steps.set_characters({key: changed}), *_withdrawals(desk, {key: changed})] if changed != character else []
+
+
+def _withdrawals(desk: Desk, changed: Mapping[int, Character]) -> Iterator[Step]:
+    """A plate must not show one character where the edition has another, or none."""
+    for number, key in desk.state.accepted.items():
+        if key is not None and key in changed and (drawn := desk.proposals[number].reading):
+            now = changed[key]
+            if now.state in UNREAD_STATES or now.reading not in {None, drawn}:
+                yield steps.withdraw(number)
 
 
 def set_state(desk: Desk, key: int, state: State | None) -> None:

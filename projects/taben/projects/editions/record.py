@@ -94,7 +94,7 @@ def entry_of(key: int, character: Character, lost: float, candidate: Candidate |
     damaged, guess = character.damaged or lost > 0, character.guess
     if not guess and candidate and candidate.guesses and (drawn := candidate.provenance["reading"]):
         guess = Guess(candidate.guesses, _state(drawn, lost, damaged=True), round(lost, 2))
-    if character.reading or not guess:
+    if character.reading or not guess or character.state in UNREAD_STATES:
         reading, state = character.reading, _state(character.reading, lost, damaged=damaged)
         if guess and guess.ranked[0][0] == reading and guess.state is State.DAMAGED:
             state = State.DAMAGED

@@ -1,6 +1,7 @@
 """What the dialogs share."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from taben.app.gui.threads import Lane
@@ -17,7 +18,8 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.buttons, self.status = QDialogButtonBox(buttons), plain_label(quiet=True)
-        self.buttons.setStyleSheet("dialogbuttonbox-buttons-have-icons: 0")
+        for button in self.buttons.buttons():
+            button.setIcon(QIcon())
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
         self.lane = Lane(self)

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 
 from taben.app.gui.dialogs.dialog import Buttons, Dialog
 from taben.app.gui.threads import Lane
-from taben.app.gui.widgets import plain_label, shown_image, shown_rgb
+from taben.app.gui.widgets import glyph_font, plain_label, shown_image, shown_rgb
 from taben.app.workbench.exporting import Exporter
 from taben.app.workbench.wording import tr
 from taben.engine.imaging.scan import Scan
@@ -72,6 +72,7 @@ class ExportDialog(Dialog):
         self.picture, self.text, self._pages = plain_label(), QPlainTextEdit(readOnly=True), QStackedWidget()
         self.picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.picture.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.text.setFont(glyph_font(20))
         self._pages.addWidget(self.picture)
         self._pages.addWidget(self.text)
 

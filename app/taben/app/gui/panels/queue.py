@@ -1,6 +1,8 @@
 """The queue: each job with its progress, and a way to cancel it."""
 
-from PySide6.QtCore import Qt
+from time import monotonic
+
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QScrollArea, QToolButton, QWidget
 
 from taben.app.gui.session import Session
@@ -45,20 +47,24 @@ class JobRow(QWidget):
         self.cancel.setIcon(icon("close"))
         self.cancel.setToolTip(tr("Cancel"))
         self.cancel.clicked.connect(lambda: session.queue.cancel(job))
-        self.bar = QProgressBar(textVisible=False)
+        self.bar = QProgressBar(maximum=1000, textVisible=False)
         self.bar.setFixedHeight(6)
         title = plain_label(job.title)
         for label in (title, self.status):
             label.setMinimumWidth(1)  # A long name is cut off, and does not widen the panel.
         (texts := column(title, self.bar, self.status)).setSpacing(2)
         self.setLayout(row(texts, self.cancel))
+        self._asked, self._clock = monotonic(), QTimer(self, interval=1000)
+        self._clock.timeout.connect(self.mirror)
+        self._clock.start()
 
     def mirror(self) -> None:
         job, words = self._job, {Status.WAITING: tr("Waiting"), Status.CANCELLED: tr("Cancelled")}
-        self.bar.setVisible(job.status is Status.RUNNING)
-        self.bar.setMaximum(0 if job.share is None else 1000)
-        self.bar.setValue(round(1000 * (job.share or 0)))
+        words[Status.RUNNING] = tr("Working, {seconds} s", seconds=round(monotonic() - self._asked))
+        self.bar.setVisible(not job.ended)
+        self.bar.setValue(round(1000 * job.share))
         self.status.setText(words.get(job.status, job.outcome))
-        self.status.setVisible(job.status is not Status.RUNNING)
+        if job.ended:
+            self._clock.stop()
         self.cancel.setVisible(not job.ended)
         self.setToolTip(plain_tip(f"{job.title}\n{self.status.text()}"))

@@ -130,7 +130,7 @@ class _Card(QStyledItemDelegate):
     @override
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         line = self._owner.fontMetrics().height()
-        return QSize(100, max(THUMBNAIL, 3 * line + 6) + 2 * PAD if index.data(NUMBER) else line + 2 * PAD)
+        return QSize(100, max(THUMBNAIL, 3 * line + 8) + 2 * PAD if index.data(NUMBER) else line + 2 * PAD)
 
     @override
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
