@@ -66,7 +66,8 @@ class Driver:
         def quiet() -> bool:
             QApplication.processEvents()
             lanes = [lane for lane in self.window.findChildren(Lane) if lane is not self.session.warming]
-            waiting = self.window.reading.parallels.timer.isActive() or (jobs and self.session.queue.busy)
+            timers = self.window.reading.parallels.timer, self.window.rubbings.fetching
+            waiting = any(timer.isActive() for timer in timers) or (jobs and self.session.queue.busy)
             return not waiting and not any(lane.busy for lane in lanes)
 
         self.until(lambda: quiet() and quiet())

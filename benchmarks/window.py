@@ -25,6 +25,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from benchmarks import large
 from benchmarks.driver import LEFT, PLAIN, Driver, homes, pause
 from taben import resources
 from taben.app.workbench import opening
@@ -53,14 +54,14 @@ def start(folder: Path) -> None:
 
 def project(folder: Path) -> None:
     """From the command to open it until the list, the transcription and every tile in view are drawn."""
-    driver, paths = Driver(Settings()), [path := _large_project(folder)]
-    paths += [path.copy(folder / f"copy-{number}.taben") for number in range(RUNS - 1)]
+    _apart(_make_project, folder)
+    paths = [(folder / "large.taben").copy(folder / f"copy-{number}.taben") for number in range(RUNS)]
+    driver = _waiting_window()
 
     def shown(path: Path) -> None:
         driver.window.files.open([path])
         driver.until(lambda: (open_now := driver.session.now.project) and open_now.path == path)
-        driver.canvas.repaint()
-        driver.until(lambda: driver.canvas.tiles.complete)
+        driver.until(lambda: driver.canvas.tiles.overview() and driver.canvas.tiles.complete)
 
     with _stalls("opening"):
         seconds = [(_timed(partial(shown, path)), driver.settle())[0] for path in paths]
@@ -89,8 +90,8 @@ def jobs(folder: Path) -> None:
 
 def slab(folder: Path) -> None:
     """An epitaph's whole way, on a 600-megapixel 16-bit scan."""
-    subprocess.run([sys.executable, "-c", f"from benchmarks.large import *; make(Path({str(folder / 'slab.tif')!r}))"])
-    driver = Driver(Settings())
+    _apart(large.make, folder / "slab.tif")
+    driver = _waiting_window()
     with _stalls("opening the scan"):
         driver.window.files.open([folder / "slab.tif"])
         driver.settle()
@@ -115,6 +116,19 @@ def slab(folder: Path) -> None:
         assert driver.settle().message.startswith("Wrote"), driver.message
     print(f"peak memory: {_memory('VmHWM')}")
     driver.window.close()
+
+
+def _waiting_window() -> Driver:
+    driver = Driver(Settings())
+    with _stalls("the first second"):
+        pause(1000)
+    return driver
+
+
+def _apart(work: Callable[[Path], None], path: Path) -> None:
+    (process := multiprocessing.get_context("spawn").Process(target=work, args=[path])).start()
+    process.join()
+    assert process.exitcode == 0
 
 
 def _frames(driver: Driver) -> None:
@@ -186,7 +200,7 @@ def _memory(kind: str) -> str:
     return f"window {of(os.getpid()):,.0f} MB, worker {workers:,.0f} MB"
 
 
-def _large_project(folder: Path) -> Path:
+def _make_project(folder: Path) -> None:
     """Each rubbing is a scan of its own, the size of the sample. Its steps box, read and brush, by turns."""
     sample, dice = np.asarray(Image.open(resources.SAMPLE)), random.Random(0)
     for number in range(RUBBINGS):
@@ -199,7 +213,6 @@ def _large_project(folder: Path) -> Path:
             new += [steps.set_characters({key: Character(box, chr(dice.randrange(0x4E00, 0x9FA5)))})]
             new += [steps.paint(box, np.tri(60, k=-30, dtype=bool))]
         made.record(rubbing.id, *new[:-1], via=steps.WINDOW)
-    return made.path
 
 
 PARTS = {part.__name__: part for part in (start, project, jobs, slab)}
@@ -208,6 +221,4 @@ if __name__ == "__main__":
     for name in sys.argv[2:] or PARTS:
         with tempfile.TemporaryDirectory(dir=Path(sys.argv[1]).absolute()) as scratch:
             os.environ |= homes(scratch)
-            process = multiprocessing.get_context("spawn").Process(target=PARTS[name], args=[Path(scratch)])
-            process.start()
-            process.join()
+            _apart(PARTS[name], Path(scratch))

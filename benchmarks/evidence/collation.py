@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+
 from benchmarks.evidence.distortion import distorted
 from benchmarks.evidence.pages import Labelled, labelled_pages
-
 from taben.app.workbench import models
 from taben.app.workbench.examining import examiner
 from taben.engine.errors import TabenError

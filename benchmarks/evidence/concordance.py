@@ -11,8 +11,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from benchmarks.evidence.pages import labelled_pages
 
+from benchmarks.evidence.pages import labelled_pages
 from taben.app.workbench import models
 from taben.engine.evidence.concordance import Instance, instances, like_shape, of_character
 from taben.engine.evidence.warps import blurred, widened

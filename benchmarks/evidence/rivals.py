@@ -11,8 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from benchmarks.evidence.pages import labelled_pages
 
+from benchmarks.evidence.pages import labelled_pages
 from taben.app.workbench.examining import examiner
 from taben.engine.evidence.bending import SIZE
 from taben.engine.evidence.rivals import VIEWS, Verdict, check, weigh

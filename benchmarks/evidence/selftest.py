@@ -9,8 +9,8 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from benchmarks.evidence.pages import Labelled, labelled_pages
 
+from benchmarks.evidence.pages import Labelled, labelled_pages
 from taben.app.workbench import models
 from taben.engine.errors import TabenError
 from taben.engine.evidence.selftest import self_test

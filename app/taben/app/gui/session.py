@@ -25,6 +25,8 @@ from taben.projects.store.project import Project, Rubbing
 
 FOLLOWING = 2000
 """Milliseconds between looks at what another program may have written."""
+FIRST_FRAMES = 400
+"""Milliseconds in which a rubbing that has just opened has the processor to itself."""
 
 
 class Standing(NamedTuple):
@@ -216,7 +218,8 @@ class Session(QObject):
         self.changed.emit()
         if standing.desk and self.writable and not self._warm:
             self._warm = True  # Load the model while the user is still looking.
-            self.warming.run(partial(self.worker.call, tasks.warm_up, self.equipment.of(self.equipment.models[0])))
+            warm_up = partial(self.worker.call, tasks.warm_up, self.equipment.of(self.equipment.models[0]))
+            QTimer.singleShot(FIRST_FRAMES, self, lambda: self.warming.run(warm_up))
 
     def _job_changed(self, job: Job, status: Status) -> None:
         self.queued.emit()

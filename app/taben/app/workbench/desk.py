@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from threading import Lock
 
 import numpy as np
 
@@ -34,7 +35,8 @@ class Desk:
         self.state = State(np.zeros(self.scan.pixels.shape[:2], bool))
         self.steps: list[Step] = []
         self.proposals: dict[int, Proposal] = {}
-        self.candidate = lru_cache(KEPT_CANDIDATES)(lambda number: project.candidates([number])[number])
+        self._loading = Lock()
+        self._loaded = lru_cache(KEPT_CANDIDATES)(lambda number: project.candidates([number])[number])
         self._accepted: dict[int, Candidate] = {}
         self._in_force: dict[int, Patch] = {}
         self._grades: dict[Box, float] = {}
@@ -72,6 +74,10 @@ class Desk:
         """By character."""
         shown = (number for number, patch in self._in_force.items() if patch.area.any())
         return {self.state.accepted[number]: self._accepted[number] for number in shown}
+
+    def candidate(self, number: int) -> Candidate:
+        with self._loading:  # The canvas, the gallery and the clerk all ask for the same one at once.
+            return self._loaded(number)
 
     def character(self, key: int) -> Character:
         if key not in self.state.characters:

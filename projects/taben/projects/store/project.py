@@ -9,20 +9,21 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from sqlalchemy import CTE, ColumnElement, Connection, func, null, select
-from sqlalchemy.dialects.sqlite import insert
 lazy from filelock import FileLock, Timeout
+lazy from sqlalchemy import CTE, ColumnElement, Connection, func, null, select
+lazy from sqlalchemy.dialects.sqlite import insert
 
 from taben.engine.errors import TabenError
 from taben.engine.imaging.decode import ScanFile
 from taben.engine.restoring.values import Candidate
-from taben.projects.store import candidates, schema, seals, sources
+from taben.projects.store import candidates
 from taben.projects.store.candidates import Proposal
-from taben.projects.store.database import Database
 from taben.projects.store.steps import COMMAND_LINE, Kind, Stamp, Step
+lazy from taben.projects.store import schema, seals, sources
+lazy from taben.projects.store.database import Database
+lazy from taben.projects.store.schema import CANDIDATES, STEPS
 
 SUFFIX = ".taben"
-STEPS, CANDIDATES = schema.steps.c, schema.candidates.c
 
 
 @dataclass(frozen=True)

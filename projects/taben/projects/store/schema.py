@@ -49,3 +49,5 @@ head = Table(
     Column("id", Integer, primary_key=True),
     Column("step", ForeignKey("steps.id")),
 )
+
+STEPS, CANDIDATES = steps.c, candidates.c

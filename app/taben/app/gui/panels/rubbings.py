@@ -4,7 +4,7 @@ from collections import Counter
 from functools import partial
 from typing import override
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QImage, QPainter
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -18,6 +18,8 @@ from taben.app.workbench.wording import tr
 from taben.projects.store.project import Rubbing
 
 THUMBNAIL, PAD = 56, 6
+AT_REST = 80
+"""Milliseconds after the list was last painted, so that rows which only scroll past cost nothing."""
 NUMBER = Qt.ItemDataRole.UserRole
 type Index = QModelIndex | QPersistentModelIndex
 
@@ -36,6 +38,9 @@ class RubbingList(QListWidget):
         self.thumbnails: dict[tuple[str, int], QImage | None] = {}
         self._counted: set[int] = set()
         self._listed: object = None
+        self._items: dict[int, QListWidgetItem] = {}
+        self.fetching = QTimer(self, singleShot=True, interval=AT_REST)
+        self.fetching.timeout.connect(self._fetch_in_view)
         self.setItemDelegate(_Card(self))
         self.setFrameShape(QListWidget.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -52,6 +57,17 @@ class RubbingList(QListWidget):
             self._turn_to(numbers[min(max(numbers.index(sheet.rubbing.id) + by, 0), len(numbers) - 1)])
 
     def card(self, rubbing: Rubbing) -> tuple[QImage | None, Tally | None]:
+        scan = rubbing.sha256, rubbing.page
+        if scan not in self.thumbnails or rubbing.id not in self._counted:
+            self.fetching.start()
+        return self.thumbnails.get(scan), self.tallies.get(rubbing.id)
+
+    def _fetch_in_view(self) -> None:
+        for number, item in self._items.items():
+            if self.visualItemRect(item).intersects(self.viewport().rect()):
+                self._fetch(self.rubbings[number])
+
+    def _fetch(self, rubbing: Rubbing) -> None:
         now, scan = self._session.now, (rubbing.sha256, rubbing.page)
         if (project := now.project) and scan not in self.thumbnails:
             self.thumbnails[scan] = None
@@ -62,7 +78,6 @@ class RubbingList(QListWidget):
         if project and rubbing.id not in self._counted:
             self._counted.add(rubbing.id)
             self.counts.run(partial(Tally.stored, project, rubbing), partial(self._tallied, rubbing.id))
-        return self.thumbnails.get(scan), self.tallies.get(rubbing.id)
 
     def _pictured(self, scan: tuple[str, int], image: QImage) -> None:
         self.thumbnails[scan] = image
@@ -96,7 +111,7 @@ class RubbingList(QListWidget):
         self.clear()
         self.thumbnails = {scan: image for scan, image in self.thumbnails.items() if image is not None}
         self.rubbings, self.tallies, self._counted, runs = {}, {}, set(), Counter[str]()
-        self._items: dict[int, QListWidgetItem] = {}
+        self._items = {}
         for stone in sorted(dict.fromkeys(rubbing.stone for rubbing in rubbings), key=bool):
             if stone:
                 QListWidgetItem(stone, self).setFlags(Qt.ItemFlag.NoItemFlags)

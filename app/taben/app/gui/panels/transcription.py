@@ -1,9 +1,9 @@
 """The transcription beside the image, in columns, with each character's state."""
 
-from typing import override
+from typing import NamedTuple, override
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QScrollArea, QToolTip, QWidget
 
 from taben.app.gui.focus import Focus
@@ -15,6 +15,19 @@ from taben.engine.restoring.values import State
 from taben.projects.editions.record import Entry
 
 CELL, PITCH, MARGIN, HEAD = 30, 36, 8, 24
+SELECTED, WAITING = faded(ACCENT, 130), faded(DOUBTFUL, 70)
+
+
+class Face(NamedTuple):
+    reading: str | None
+    state: State
+    restored: bool
+    note: bool
+    tint: QColor | None
+
+    @classmethod
+    def of(cls, entry: Entry, tint: QColor | None) -> Face:
+        return cls(entry.reading, entry.state, bool(entry.restored), bool(entry.note), tint)
 
 
 def state_names() -> dict[State, str]:
@@ -57,8 +70,11 @@ class Columns(QWidget):
         self._focus, self._from_left = focus, False
         self._sheet: Sheet | None = None
         self.places: dict[int, tuple[int, int]] = {}
+        self._faces: dict[int, Face] = {}
 
     def lay_out(self, sheet: Sheet | None) -> None:
+        """Only the cells that look different are painted again."""
+        before, places, from_left = self._faces, self.places, self._from_left
         if sheet is not self._sheet:
             self._sheet, lines = sheet, sheet.lines if sheet else []
             self.places = {key: (number, at) for number, line in enumerate(lines) for at, key in enumerate(line)}
@@ -67,17 +83,27 @@ class Columns(QWidget):
                 self._from_left = last.x0 > first.x1
             longest = max(map(len, lines), default=0)
             self.setMinimumSize(QSize(2 * MARGIN + PITCH * len(lines), HEAD + MARGIN + CELL * longest))
-        self.update()
+        tints = dict.fromkeys(sheet.doubtful if sheet else (), WAITING) | dict.fromkeys(self._focus.subjects, SELECTED)
+        self._faces = {key: Face.of(sheet.entries[key], tints.get(key)) for key in self.places} if sheet else {}
+        if (places, from_left) != (self.places, self._from_left):
+            self.update()
+        for key in (key for key, face in self._faces.items() if face != before.get(key)):
+            self.update(self._reach(key))
 
     def cell(self, key: int) -> QRectF:
         number, at = self.places[key]
         return QRectF(self._left_of(number), HEAD + at * CELL, CELL, CELL)
 
-    def _left_of(self, number: int) -> float:
+    def _reach(self, key: int) -> QRect:
+        """The cell with the marks beside it."""
+        number, at = self.places[key]
+        return QRect(self._left_of(number) - 3, HEAD + at * CELL, PITCH, CELL)
+
+    def _left_of(self, number: int) -> int:
         return MARGIN + number * PITCH if self._from_left else self.width() - MARGIN - number * PITCH - CELL
 
     def _key_at(self, point: QPointF) -> int | None:
-        return next((key for key in self.places if self.cell(key).adjusted(-3, 0, 3, 0).contains(point)), None)
+        return next((key for key in self.places if self._reach(key).contains(point.toPoint())), None)
 
     @override
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -110,19 +136,18 @@ class Columns(QWidget):
                 flags = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextWordWrap.value
                 painter.drawText(self.rect().adjusted(12, 0, -12, 0), flags, tr("Press Ctrl+D to read the page."))
                 return
-            seen, doubtful, selected = QRectF(event.rect()), set(sheet.doubtful), set(self._focus.subjects)
-            for number in range(len(sheet.lines)):
-                painter.drawText(
-                    QRectF(self._left_of(number), 0, CELL, HEAD), Qt.AlignmentFlag.AlignCenter, str(number + 1)
-                )
-            for key in self.places:
-                if (cell := self.cell(key)).adjusted(-3, 0, 3, 0).intersects(seen):
-                    if key in selected or key in doubtful:
-                        painter.fillRect(cell, faded(ACCENT, 130) if key in selected else faded(DOUBTFUL, 70))
-                    self._paint_entry(painter, cell, sheet.entries[key])
+            seen, keys = event.region(), list[int]()
+            for number, line in enumerate(sheet.lines):
+                if seen.intersects(QRect((left := self._left_of(number)) - 3, 0, PITCH, self.height())):
+                    painter.drawText(QRect(left, 0, CELL, HEAD), Qt.AlignmentFlag.AlignCenter, str(number + 1))
+                    keys += line
+            for key in (key for key in keys if seen.intersects(self._reach(key))):
+                self._paint_entry(painter, self.cell(key), self._faces[key])
 
-    def _paint_entry(self, painter: QPainter, cell: QRectF, entry: Entry) -> None:
+    def _paint_entry(self, painter: QPainter, cell: QRectF, entry: Face) -> None:
         """Shapes tell the states apart, as on a printed page. Colour only adds to them."""
+        if entry.tint:
+            painter.fillRect(cell, entry.tint)
         ink, inner = self.palette().text().color(), cell.adjusted(1.5, 1.5, -1.5, -1.5)
         painter.setPen(QPen(ink, 1, Qt.PenStyle.DotLine if entry.state is State.LOST else Qt.PenStyle.SolidLine))
         if entry.reading:
