@@ -111,6 +111,7 @@ def slab(folder: Path) -> None:
     print(f"{len(driver.sheet.patches)} restored; the canvas is {driver.canvas.width()} × {driver.canvas.height()}")
     with _stalls("panning, zooming and brushing"):
         _frames(driver)
+    print(f"peak memory so far: {_memory('VmHWM')}")
     with _stalls("exporting a plate"):
         driver.window.files.export(folder / "plate.pdf", Choices(Product.MARKED, Format.PDF))
         assert driver.settle().message.startswith("Wrote"), driver.message
@@ -159,11 +160,15 @@ def _frames(driver: Driver) -> None:
 
 
 def _paced(event: Callable[[int], object]) -> list[float]:
-    """Sixty events a second. A frame lasts from the event until it is painted and all else that waits is done."""
-    frames = []
+    """Sixty events a second. A frame lasts from when its event is due until it is painted, whatever holds it up."""
+    frames, due = [], time.perf_counter()
     for number in range(FRAMES):
-        frames.append(1000 * _timed(partial(event, number), QApplication.processEvents))
-        pause(max(1, round(1000 / 60 - frames[-1])))
+        event(number)
+        QApplication.processEvents()
+        frames.append(1000 * ((now := time.perf_counter()) - due))
+        rest = max(1, round(1000 / 60 - frames[-1]))
+        due = now + rest / 1000
+        pause(rest)
     return frames
 
 

@@ -2,16 +2,22 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QInputDevice, QPointingDevice, QTabletEvent
 from PySide6.QtWidgets import QApplication
 
+from taben.app.gui.canvas.look import Look, Scene
 from taben.app.gui.canvas.overlays import map_of, scale_bar
 from taben.app.gui.commands import HELD
 from taben.app.workbench.boxes import Direction
+from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.decode import ScanFile
 from taben.engine.imaging.geometry import Box
+from taben.engine.imaging.large import pyramid, shrunk
 from taben.projects.choices import Choices, Product
+from taben.projects.plates.restored import patched
 
 LEFT, SHIFT = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
 
@@ -149,3 +155,23 @@ def test_the_overview_map_comes_with_zoom_and_moves_the_view(user):
 )
 def test_the_scale_bar_is_true(zoom, dpi, length, label):
     assert scale_bar(zoom, dpi) == (pytest.approx(length, abs=0.01), label)
+
+
+@given(st.randoms(use_true_random=True), st.integers(0, 4))
+def test_a_tile_shows_the_restored_page_shrunk_however_its_patches_have_changed(random, level):
+    def patch():
+        box = Box(0, 0, side := random.randint(1, 90), side).moved(random.randint(0, 239), random.randint(0, 205))
+        area = dice.random((side, side)) < 0.7
+        return Patch(box, dice.integers(0, 256, (side, side, 1), np.uint8), area, area)
+
+    dice = np.random.default_rng(random.getrandbits(32))
+    page, patches, before = np.full((295, 329, 1), 40, np.uint8), [patch() for _ in range(6)], None
+    for _ in range(3):
+        scene = Scene(pyramid(page, 16), np.zeros(page.shape[:2], bool), patches, Look())
+        scene.inherit(before or scene)
+        whole = shrunk(patched(page, patches, Box.of(page)), 1 << level)
+        for part in (Box(0, 0, 160 >> level, len(whole)), Box(160 >> level, 0, whole.shape[1], len(whole))):
+            _, tile = scene.draw(Box(*(n << level for n in part)), level)
+            shown = np.array(tile.constBits()).reshape(part.height, part.width, 4)
+            assert np.array_equal(shown[..., :1], whole[part.slices])
+        before, patches = scene, [*random.sample(patches, 5), patch()]

@@ -207,7 +207,8 @@ class Session(QObject):
         if desk:
             desk.rubbing = next(rubbing for rubbing in rubbings if rubbing.id == desk.rubbing.id)
             desk.reload()
-            latest = latest._replace(known_text=project.known_text(desk.rubbing), sheet=desk.sheet(shown=True))
+            sheet = desk.sheet(shown=True).worked_out()
+            latest = latest._replace(known_text=project.known_text(desk.rubbing), sheet=sheet)
         self._latest = latest
         self.clerk.send(partial(self._show, latest))
 

@@ -12,6 +12,7 @@ from taben.app.workbench.wording import tr
 from taben.engine.errors import TabenError
 from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.geometry import Box, grade
+from taben.engine.imaging.large import blank
 from taben.engine.progress import watching
 from taben.engine.restoring.page import Page
 from taben.engine.restoring.values import Candidate, Character
@@ -32,7 +33,7 @@ class Desk:
         self.project, self.rubbing = project, rubbing
         self.scan = project.source(rubbing).decode(rubbing.page)
         self.bounds = Box.of(self.scan.pixels)
-        self.state = State(np.zeros(self.scan.pixels.shape[:2], bool))
+        self.state = State(blank(*self.scan.pixels.shape[:2]))
         self.steps: list[Step] = []
         self.proposals: dict[int, Proposal] = {}
         self._loading = Lock()
@@ -158,7 +159,12 @@ class Desk:
         self._fingerprints = {box: digest for box, digest in self._fingerprints.items() if spared(box)}
         self._accepted = {n: self._accepted.get(n) or self.candidate(n) for n in self.state.accepted}
         whole = {number: patch for number, patch in self._in_force.items() if spared(patch.box)}
-        self._in_force = {n: whole.get(n) or c.patch.under(self.state.damage) for n, c in self._accepted.items()}
+        self._in_force = {n: whole.get(n) or self._still_brushed(c.patch) for n, c in self._accepted.items()}
+
+    def _still_brushed(self, patch: Patch) -> Patch:
+        """As a rule all of it, and then it takes no more memory."""
+        part = patch.under(self.state.damage)
+        return patch if np.array_equal(part.area, patch.area) else part
 
 
 def state_of(project: Project, rubbing: Rubbing) -> State:

@@ -61,6 +61,15 @@ class Sheet:
         characters = [key for key in self.order if is_unsettled(self.state.characters[key]) or self.is_waiting(key)]
         return [*characters, *(hole for hole in self.holes if self.pending(hole) and not self.accepted(hole))]
 
+    @cached_property
+    def restored(self) -> list[Subject]:
+        return [subject for subject in self.subjects if self.accepted(subject)]
+
+    def worked_out(self) -> Sheet:
+        """With all that it keeps at hand, so that the window's thread need not go through the page."""
+        _ = self.doubtful, self.restored
+        return self
+
     @property
     def subjects(self) -> list[Subject]:
         return [*self.order, *self.holes]

@@ -11,14 +11,23 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from taben.engine.files import naming
-from taben.engine.imaging.geometry import Box, Pixels
+from taben.engine.imaging.geometry import Box, Mask, Pixels
 from taben.engine.progress import advance
 
-LARGEST_IN_MEMORY = 200 << 20
+LARGEST_IN_MEMORY = 64 << 20
 """Bytes."""
 BAND = 8_000_000
 """Pixels."""
 TILE = 2048
+
+
+class _Scratch(mmap.mmap):
+    """A file's pages, which can be handed back and read again."""
+
+
+def blank(height: int, width: int) -> Mask:
+    """It takes memory only about its marks. NumPy's own would ask for huge pages, each of which spans many rows."""
+    return np.ndarray((height, width), bool, mmap.mmap(-1, height * width, access=mmap.ACCESS_COPY))
 
 
 def bands(whole: Box, doing: str) -> Iterator[Box]:
@@ -50,7 +59,7 @@ def assemble(parts: Iterable[Pixels], height: int) -> Pixels:
             for part in chain([first], rest):
                 file.write(np.ascontiguousarray(part).data)
             file.flush()
-            return np.ndarray(shape, first.dtype, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            return np.ndarray(shape, first.dtype, _Scratch(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
 def taken(pixels: Pixels, box: Box) -> Pixels:
@@ -64,7 +73,7 @@ def release(pixels: Pixels) -> None:
     base: object = pixels
     while isinstance(base, np.ndarray):
         base = base.base
-    if isinstance(base, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):  # Windows trims a process by itself.
+    if isinstance(base, _Scratch) and hasattr(mmap, "MADV_DONTNEED"):  # Windows trims a process by itself.
         base.madvise(mmap.MADV_DONTNEED)
 
 

@@ -69,10 +69,10 @@ class Canvas(QWidget):
         self.setAccessibleName(tr("Rubbing"))
         self.setMinimumSize(240, 160)
         self._session.opened.connect(self._open)
-        self._session.clerk.idle.connect(self.update)
+        self._session.clerk.idle.connect(self._refresh)
         self._focus.changed.connect(self._mirror)
         self._focus.sought.connect(lambda box: self.steer(View.reveal, box))
-        self.tiles.drawn.connect(self.update)
+        self.tiles.drawn.connect(self._refresh)
         self.tiles.lane.failed.connect(self._session.warned)
 
     def set_tool(self, tool: Tool) -> None:
@@ -112,7 +112,12 @@ class Canvas(QWidget):
         self._boxes = overlays.Boxes(sheet) if new else self._boxes
         scene = Scene(self._session.now.levels, sheet.state.damage, self._focus.patches, self.look)
         self.tiles.show_scene(scene, sheet.rebrushed if new else ())
-        self.update()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        """Not under a moving brush, whose frames paint only what is about its tip. Lifting it paints all."""
+        if not isinstance(self.gesture, Brush):
+            self.update()
 
     def _begin(self, event: QSinglePointEvent, sheet: Sheet, pressure: float) -> Gesture:
         view, at, editing, tool = self.view, event.position(), self._editing, self.tool

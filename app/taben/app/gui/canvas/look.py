@@ -1,7 +1,7 @@
 """How the rubbing is shown, which never changes what is kept or exported, and the drawing of a part of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import cv2
@@ -14,8 +14,11 @@ from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.geometry import Box, Mask, Pixels
 from taben.engine.imaging.large import shrunk, taken
 from taben.engine.imaging.scan import colours
+from taben.projects.plates.restored import patched
 
 NO_SOURCE = 96
+KEPT_FROM = 3
+"""From this level up a tile has many patches, and each is small enough to keep."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class Scene:
     damage: Mask
     patches: Sequence[Patch]
     look: Look
+    _shrunk: dict[tuple[int, ...], tuple[list[Patch], Pixels]] = field(default_factory=dict)
+    """By level and the patches' ids. It holds those patches, so that no other can take an id."""
 
     def draw(self, box: Box, level: int) -> tuple[QImage, QImage]:
         """The original, and the same with the layers. `box` is on the scan, and on the level's grid."""
@@ -67,17 +72,25 @@ class Scene:
             tint(rgb, strokes, SUPPLIED, 0.6)
         return original, shown_image(rgb)
 
+    def inherit(self, before: Scene) -> None:
+        """What was shrunk for the same patches holds still."""
+        present = set(map(id, self.patches))
+        self._shrunk.update({key: kept for key, kept in before._shrunk.copy().items() if present.issuperset(key[1:])})
+
     def _lay(self, patches: Sequence[Patch], pixels: Pixels, box: Box, level: int) -> None:
         """Each patch is shrunk together with what lies about it, on the level's grid, so that it has no seam."""
-        corners = np.array([patch.box for patch in patches])
+        corners, tile = np.array([patch.box for patch in self.patches]), Box(*(n >> level for n in box))
         for patch in patches:
-            x0, y0, x1, y1 = (patch.box & box).within(box)
-            cells = Box(x0 >> level, y0 >> level, -(-x1 >> level), -(-y1 >> level))
-            region = Box(*(n << level for n in cells)).moved(box.x0, box.y0)
-            native = taken(self.levels[0], region)
-            for near in np.flatnonzero((corners[:, :2] < region[2:]).all(1) & (corners[:, 2:] > region[:2]).all(1)):
-                patches[int(near)].moved(-region.x0, -region.y0).paste(native)
-            pixels[cells.slices] = shrunk(native, 1 << level)
+            x0, y0, x1, y1 = patch.box if level >= KEPT_FROM else patch.box & box
+            cells = Box(x0 >> level, y0 >> level, -(-x1 >> level), -(-y1 >> level)) & Box.of(self.levels[level])
+            region = Box(*(n << level for n in cells))
+            touching = np.flatnonzero((corners[:, :2] < region[2:]).all(1) & (corners[:, 2:] > region[:2]).all(1))
+            near = [self.patches[int(number)] for number in touching]
+            if not (kept := self._shrunk.get(key := (level, id(patch), *map(id, near)))):
+                kept = near, shrunk(patched(self.levels[0], near, region), 1 << level)
+                if level >= KEPT_FROM:
+                    self._shrunk[key] = kept
+            pixels[(cells & tile).within(tile).slices] = kept[1][(cells & tile).within(cells).slices]
 
 
 def tint(rgb: Pixels, where: Mask, colour: QColor, share: float) -> None:

@@ -23,9 +23,9 @@ class Boxes:
     """Sorted by colour once for each sheet, so that a frame draws thousands in three calls."""
 
     def __init__(self, sheet: Sheet) -> None:
-        doubtful, groups = set(sheet.doubtful), tuple[list[QRectF], ...](([], [], []))
-        for subject in sheet.subjects:
-            kind = 2 if subject in doubtful else 1 if sheet.accepted(subject) else 0
+        groups = tuple[list[QRectF], ...](([], [], []))
+        kinds = dict.fromkeys(sheet.subjects, 0) | dict.fromkeys(sheet.restored, 1) | dict.fromkeys(sheet.doubtful, 2)
+        for subject, kind in kinds.items():
             groups[kind].append(rect(sheet.box(subject)))
         self.sheet, self._groups = sheet, groups
 

@@ -13,7 +13,7 @@ from taben.app.gui.canvas.look import Scene
 from taben.app.gui.threads import Lane
 from taben.engine.imaging.geometry import Box
 
-SIDE, KEPT, AT_ONCE = 512, 64, 4
+SIDE, KEPT, AT_ONCE = 512, 40, 4
 """Pixels; tiles kept besides those in view; tiles drawn between frames."""
 
 
@@ -52,6 +52,7 @@ class Tiles(QObject):
             self._tiles, self._wanted = {}, []
             self.lane.drop()
             return
+        scene.inherit(before)
         old, new = ({id(patch): patch.box for patch in one.patches} for one in (before, scene))
         spoilt = [*rebrushed, *((old | new)[patch] for patch in old.keys() ^ new.keys())]
         spoilt = spoilt if before.look == scene.look and len(spoilt) < 50 else [Box.of(scene.damage)]
