@@ -3,13 +3,10 @@
 import gc
 import os
 import sys
-from functools import partial
-from importlib import import_module
 from types import TracebackType
 
-lazy from PySide6.QtCore import QLibraryInfo, QTimer, QTranslator
-lazy from PySide6.QtGui import QFontMetrics
-lazy from PySide6.QtWidgets import QApplication, QWidget
+lazy from PySide6.QtCore import QLibraryInfo, QTranslator
+lazy from PySide6.QtWidgets import QApplication
 
 from taben.app.gui.system import missing_libraries_message
 from taben.app.workbench.wording import speak, tr
@@ -17,13 +14,11 @@ from taben.engine.errors import TabenError
 from taben.engine.restoring.values import Settings
 lazy from taben.app.gui import theme
 lazy from taben.app.gui.preferences import Preferences
-lazy from taben.app.gui.widgets import glyph_font
+lazy from taben.app.gui.rehearsal import rehearse
 lazy from taben.app.gui.window import Window
 
 SWITCHING = 0.0005
 """Seconds that another thread may keep the window's waiting, each time that it needs the interpreter."""
-REHEARSAL = 20
-"""Milliseconds between the things that are made ready once the window shows."""
 
 
 def launch(path: str | None, settings: Settings, *, sample: bool) -> int:
@@ -60,28 +55,5 @@ def start(settings: Settings) -> Window:
     sys.setswitchinterval(SWITCHING)
     (window := Window(settings)).show()
     gc.freeze()  # A full collection would otherwise go through every module, in the middle of a frame.
-    bars, rehearsing = window.bars, QTimer(window, interval=REHEARSAL)
-    parts: list[QWidget] = [bars.top, bars.tools, window.tabs, window.candidates, window.transcription]
-    rehearsals = [partial(window.session.warming.run, _load_the_store), *(part.grab for part in parts), _letter]
-
-    def rehearse() -> None:
-        """The first rubbing would otherwise wait for the store's library, the icons and the fonts, all at once."""
-        if rehearsals:
-            rehearsals.pop(0)()
-        else:
-            rehearsing.stop()
-
-    rehearsing.timeout.connect(rehearse)
-    rehearsing.start()
+    rehearse(window)
     return window
-
-
-def _load_the_store() -> None:
-    for name in ("sqlalchemy.dialects.sqlite", "taben.projects.store.sources"):
-        import_module(name)
-    gc.freeze()
-
-
-def _letter() -> None:
-    for font in (QApplication.font(), glyph_font(22)):
-        QFontMetrics(font).horizontalAdvance("拓本…←")

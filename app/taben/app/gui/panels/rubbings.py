@@ -111,16 +111,18 @@ class RubbingList(QListWidget):
         self.clear()
         self.thumbnails = {scan: image for scan, image in self.thumbnails.items() if image is not None}
         self.rubbings, self.tallies, self._counted, runs = {}, {}, set(), Counter[str]()
-        self._items = {}
-        for stone in sorted(dict.fromkeys(rubbing.stone for rubbing in rubbings), key=bool):
+        self._items, stones, named = {}, dict[str, list[Rubbing]]({"": []}), labels()
+        for rubbing in rubbings:
+            stones.setdefault(rubbing.stone, []).append(rubbing)
+        for stone, own in stones.items():
             if stone:
                 QListWidgetItem(stone, self).setFlags(Qt.ItemFlag.NoItemFlags)
-            for rubbing in (rubbing for rubbing in rubbings if rubbing.stone == stone):
+            for rubbing in own:
                 title = rubbing.about.get("leaf") or rubbing.about.get("title", rubbing.name)
                 runs[rubbing.name] += 1
                 item = QListWidgetItem(title if runs[rubbing.name] == 1 else f"{title} ({runs[rubbing.name]})", self)
                 item.setData(NUMBER, rubbing.id)
-                said = (f"{label}: {rubbing.about[key]}" for key, label in labels().items() if key in rubbing.about)
+                said = (f"{label}: {rubbing.about[key]}" for key, label in named.items() if key in rubbing.about)
                 item.setToolTip(plain_tip("\n".join([rubbing.name, *said])))
                 self.rubbings[rubbing.id], self._items[rubbing.id] = rubbing, item
 
