@@ -92,6 +92,7 @@ def main(kills: int) -> int:
     dice, acts, lost, torn = random.Random(0), 0, 0, 0
     with tempfile.TemporaryDirectory() as folder:
         quiet = homes(folder) | {"QT_QPA_PLATFORM": "offscreen", "PYTHONWARNINGS": "ignore:resource_tracker"}
+        quiet["QT_LOGGING_RULES"] = "default.warning=false"
         path = opening.add_paths(Project(Path(folder, "p.taben"), create=True), [resources.SAMPLE]).path
         for seed in range(kills):
             command = [sys.executable, "-m", "benchmarks.faults", str(path), str(seed)]

@@ -6,11 +6,9 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from PySide6.QtWidgets import QWidget
 
 from benchmarks.driver import Driver, homes
 from taben import resources
-from taben.app.gui.dialogs.export import ExportDialog
 from taben.app.gui.preferences import Preferences
 from taben.engine.restoring.values import Settings
 from taben.projects.plates.restored import restored
@@ -22,17 +20,13 @@ KNOWN_TEXT = "天地玄黃，宇宙洪荒。日月盈昃，辰宿列張。寒來
 def opened(language: str, theme: str) -> Driver:
     preferences = Preferences()
     preferences.language, preferences.theme = language, theme
-    return Driver(Settings(), (1280, 800))
-
-
-def keep(widget: QWidget, name: str) -> None:
-    widget.grab().save(str(HERE / f"{name}.jpg"), quality=85)
+    return Driver(Settings(), (1400, 860))
 
 
 def shoot(driver: Driver, name: str) -> None:
     driver.window.grab()  # Tiles and thumbnails are asked for when they are first painted.
     driver.settle().window.message.say("")
-    keep(driver.window, name)
+    driver.window.grab().save(str(HERE / f"{name}.jpg"), quality=85)
 
 
 def review() -> None:
@@ -58,28 +52,16 @@ def comparison() -> None:
 
     for model in ("ciri", "orpaint"):
         window.candidates.models[model].click()
-    driver.drag(driver.sheet.proposals[2].subject_box.centre)
+    driver.drag(driver.sheet.proposals[4].subject_box.centre)
     driver.press("Ctrl+R", "K")
     window.tabs.setCurrentWidget(window.record)
-    driver.focus.choose(driver.sheet.proposals[2])
+    driver.focus.choose(driver.sheet.proposals[4])
     shoot(driver, "candidates")
     window.close()
 
 
-def export() -> None:
-    driver = opened("en", "dark")
-    driver.window.files.open_sample()
-    driver.settle().press("Ctrl+E")
-    dialog = driver.window.findChildren(ExportDialog)[-1]
-    dialog.printed.setValue(120)
-    driver.until(lambda: not dialog.picture.pixmap().isNull())
-    keep(dialog, "export")
-    driver.window.close()
-
-
 if __name__ == "__main__":
-    for pictures in ((review,), (comparison, export)):
+    for picture in (review, comparison):
         with tempfile.TemporaryDirectory() as home:
             os.environ |= homes(home) | {"QT_QPA_PLATFORM": "offscreen", "LOGNAME": "editor"}
-            for picture in pictures:
-                picture()
+            picture()

@@ -70,3 +70,10 @@ def test_a_cancelled_import_leaves_none_of_the_scan(tmp_path):
     with cancel("Storing"), pytest.raises(Cancelled):
         project.add_source(ScanFile.of("a", PIXELS.tobytes()))
     assert project.path.stat().st_size == before
+
+
+def test_a_blank_mask_keeps_its_marks_when_a_part_is_taken():
+    mask = large.blank(300, 5000)
+    mask[7, 4500] = True
+    assert large.taken(mask, Box(4500, 7, 4502, 8)).tolist() == [[True, False]]
+    assert np.argwhere(mask).tolist() == [[7, 4500]]

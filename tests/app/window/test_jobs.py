@@ -186,7 +186,8 @@ def test_the_editors_word_outranks_the_machines_in_plate_and_edition(newcomer, s
     assert user.sheet.accepted(key).reading == "秋"
     user.press("I")
     user.export(tmp_path / "釋文.txt", Choices(Product.TEXT))
-    assert ("春□" in (tmp_path / "釋文.txt").read_text("utf-8"), user.sheet.patches) == (True, {})
+    edition = "".join(char for char in (tmp_path / "釋文.txt").read_text("utf-8") if char in "秋□六")
+    assert (edition[:2], user.sheet.patches) == ("□六", {})
     user.press("Ctrl+Z")
     assert user.sheet.accepted(key).reading == "秋"
     user.type("愁")

@@ -1,29 +1,35 @@
 """What users of other tools report, and what can go wrong about the window."""
 
+import gc
 import multiprocessing
 import os
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 from threading import Event
 
 import numpy as np
 import pytest
 from PIL import Image, ImageCms
+from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 from sqlalchemy import Engine, event
 
 from benchmarks.driver import homes
 from taben.app.gui.canvas.gestures import Tool
 from taben.app.gui.widgets import legible
-from taben.app.workbench.queue import Status
+from taben.app.workbench.desk import KEPT_CANDIDATES
+from taben.app.workbench.queue import Job, Status
+from taben.app.workbench.sheet import Sheet
 from taben.engine.imaging import large
 from taben.engine.imaging.decode import ScanFile
 from taben.engine.imaging.encode import write_image
 from taben.engine.imaging.geometry import Box
 from taben.engine.imaging.scan import Scan
 from taben.engine.networks.weights import load_weights, save_weights
+from taben.engine.restoring.values import Candidate
 from taben.projects.choices import Choices, Product
 from taben.projects.store.project import Project
 from taben.resources import shipped_weights
@@ -155,6 +161,23 @@ def test_a_killed_worker_a_full_gpu_a_nan_a_cancel_and_a_late_result_lose_nothin
     assert (user.sheet.state.rejected, user.sheet.patches) == ({2}, {})
     user.window.close()
     user.until(lambda: not multiprocessing.active_children())
+
+
+def test_memory_does_not_grow_with_every_job(user, monkeypatch):
+    def held_after(jobs):
+        for _ in range(jobs):
+            user.press("Ctrl+R", "X")
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        gc.collect()
+        alive = Counter(map(type, gc.get_objects()))
+        return [alive[Candidate], alive[Sheet], alive[Job], len(gallery.images), len(QApplication.allWidgets())]
+
+    monkeypatch.setattr("taben.app.workbench.queue.KEPT", 8)
+    gallery = user.window.candidates.gallery
+    user.mark()
+    before, after = held_after(KEPT_CANDIDATES + 2), held_after(6)
+    assert len(user.sheet.state.rejected) == KEPT_CANDIDATES + 8
+    assert np.subtract(after, before).max() <= 1
 
 
 def test_slow_work_on_files_can_be_cancelled(user, tmp_path):

@@ -9,9 +9,11 @@ from string import Formatter
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPointF
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 
 import taben.app
+from taben.app.gui import theme
 from taben.app.gui.dialogs.preferences import PreferencesDialog
 from taben.app.workbench.wording import catalogue
 from taben.engine.restoring.values import Settings
@@ -76,6 +78,11 @@ def test_a_project_from_a_newer_release_is_refused_untouched(user, tmp_path):
     assert (newer.read_bytes(), user.sheet.rubbing.name) == (before, "<b>拓片")
 
 
+def ink_of(icon):
+    image = icon.pixmap(32).toImage()
+    return max((image.pixelColor(x, 16) for x in range(32)), key=QColor.alpha).lightness()
+
+
 def test_preferences_are_kept_and_a_command_overrides_them(newcomer, tmp_path):
     user = newcomer()
     user.press("Ctrl+,")
@@ -87,6 +94,9 @@ def test_preferences_are_kept_and_a_command_overrides_them(newcomer, tmp_path):
     dialog.weights["ciri"].setText(str(weights := tmp_path / "ciri.safetensors"))
     user.click(dialog.buttons.button(QDialogButtonBox.StandardButton.Ok))
     assert user.window.palette().window().color().lightness() > 200
+    assert ink_of(user.window.commands.open.icon()) < 60
+    theme.wear("dark")
+    assert ink_of(user.window.commands.open.icon()) > 200
     user.window.close()
     later = newcomer(weights=tmp_path / "own")
     assert later.window.commands.undo.text() == "還原"

@@ -17,7 +17,7 @@ lazy from taben.app.gui.preferences import Preferences
 lazy from taben.app.gui.rehearsal import rehearse
 lazy from taben.app.gui.window import Window
 
-SWITCHING = 0.0005
+SWITCHING = 0.0002
 """Seconds that another thread may keep the window's waiting, each time that it needs the interpreter."""
 
 

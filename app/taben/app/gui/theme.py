@@ -28,6 +28,8 @@ COLOURS = {
 """Light, and dark."""
 DISABLED = ("#a3a6ac", "#6a6d74")
 UNTICKED = ("#ffffff", "#55585f")
+ICON, DISABLED_ICON = QColor(), QColor()
+"""Every icon holds these very objects, and so follows the theme."""
 
 
 def wear(theme: str) -> None:
@@ -41,6 +43,8 @@ def wear(theme: str) -> None:
             palette.setColor(role, QColor(colours[dark]))
     for role in (Role.WindowText, Role.Text, Role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(DISABLED[dark]))
+    ICON.setRgb(palette.color(Role.ButtonText).rgb())
+    DISABLED_ICON.setRgb(QColor(DISABLED[dark]).rgb())
     QApplication.setPalette(palette)
     palette.setColor(Role.Base, QColor(UNTICKED[dark]))
     QApplication.setPalette(palette, "QCheckBox")

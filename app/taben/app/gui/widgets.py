@@ -23,7 +23,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QLineEdit, QToolButton, QVBoxLayout, QWidget
 
-from taben.app.gui.theme import SANS, SERIF
+from taben.app.gui.theme import DISABLED_ICON, ICON, SANS, SERIF
 from taben.engine.imaging.geometry import Box, Pixels
 from taben.engine.imaging.scan import colours
 
@@ -32,8 +32,7 @@ type Part = QWidget | QBoxLayout | None
 
 
 def icon(name: str) -> QIcon:
-    """It takes the palette's colour when it is painted."""
-    found: QIcon = qtawesome.icon(f"mdi6.{name}")
+    found: QIcon = qtawesome.icon(f"mdi6.{name}", color=ICON, color_disabled=DISABLED_ICON)
     return found
 
 

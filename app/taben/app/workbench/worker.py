@@ -97,7 +97,7 @@ def _begin(board: _Board) -> None:
     global _board
     _board = board
     if sys.platform != "win32":
-        os.nice(10)  # The window's frames come first.
+        os.nice(5)  # The window's frames come first.
 
     def die_with_parent() -> None:
         if parent := multiprocessing.parent_process():

@@ -49,11 +49,13 @@ class Gallery(QWidget):
         self.setAccessibleName(tr("Candidates"))
 
     def hang(self, exhibits: list[Exhibit], chosen: int) -> None:
-        self.exhibits, self.chosen = exhibits, chosen
-        self._arrange()
+        if (exhibits, chosen) != (self.exhibits, self.chosen):
+            self.exhibits, self.chosen = exhibits, chosen
+            self._arrange()
 
     def look_at(self, region: Box) -> None:
         self.view, self.images = View(region.within(region)), {}
+        self._arrange()
 
     def set_blinking(self, blinking: bool) -> None:
         self.blinked = False

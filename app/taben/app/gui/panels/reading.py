@@ -147,10 +147,13 @@ class Ranked(QWidget):
         super().__init__()
         self.readings: Sequence[tuple[str, float, str]] = ()
         self._taken: str | None = None
+        self.setFixedHeight(0)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAccessibleName(tr("Ranked readings"))
 
     def show_readings(self, readings: Sequence[tuple[str, float, str]], taken: str | None) -> None:
+        if (readings, taken) == (self.readings, self._taken):
+            return
         self.readings, self._taken = readings, taken
         self.setFixedHeight(ROW * len(readings))
         self.setAccessibleDescription("; ".join(f"{reading} {chance:.0%}" for reading, chance, _ in readings))

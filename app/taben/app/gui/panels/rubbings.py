@@ -93,7 +93,7 @@ class RubbingList(QListWidget):
             self._session.turn_to(self.rubbings[number])
 
     def _mirror(self) -> None:
-        now = self._session.now
+        now, before = self._session.now, (dict(self.tallies), set(self._counted))
         if self._listed != (now.project, now.rubbings):
             self._listed = now.project, now.rubbings
             self._fill(now.rubbings)
@@ -103,7 +103,8 @@ class RubbingList(QListWidget):
             self.tallies[sheet.rubbing.id] = Tally.of(sheet)
             self._counted.add(sheet.rubbing.id)
             self.setCurrentItem(self._items[sheet.rubbing.id])
-        self.viewport().update()
+        if before != (self.tallies, self._counted):
+            self.viewport().update()
 
     def _fill(self, rubbings: tuple[Rubbing, ...]) -> None:
         for lane in (self.pictures, self.counts):
