@@ -47,7 +47,7 @@ def wear(theme: str) -> None:
     DISABLED_ICON.setRgb(QColor(DISABLED[dark]).rgb())
     QApplication.setPalette(palette)
     palette.setColor(Role.Base, QColor(UNTICKED[dark]))
-    QApplication.setPalette(palette, "QCheckBox")
+    QApplication.setPalette(palette, "QCheckBox")  # type: ignore[arg-type]
 
 
 def dress(language: str) -> None:

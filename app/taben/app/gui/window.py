@@ -129,13 +129,15 @@ class Window(QMainWindow):
         dialog.open()
 
     def _lay_out(self) -> None:
+        self.resize((self.screen().availableSize() * 0.94).boundedTo(QSize(1440, 900)))  # With room for its frame.
+        roomy = self.height() > 720
         self.banner.setStyleSheet("background: #f0a818; color: black; padding: 6px")
         self._beside, self._above = QSplitter(), QSplitter(Qt.Orientation.Vertical)
         (stage := column(self.banner, self.review, self.canvas)).setSpacing(0)
         stage.setStretchFactor(self.canvas, 1)
         for splitter, main, other, sizes in (
-            (self._beside, holding(stage), self.transcription, [640, 240]),
-            (self._above, self._beside, self.candidates, [560, 230]),
+            (self._beside, holding(stage), self.transcription, [640, 240 if roomy else 160]),
+            (self._above, self._beside, self.candidates, [560, 230 if roomy else 170]),
         ):
             splitter.addWidget(main)
             splitter.addWidget(other)
@@ -166,7 +168,6 @@ class Window(QMainWindow):
         self.activity.hide()
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.setAcceptDrops(True)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
         self.restoreGeometry(self.preferences.layout("window"))
         for name, splitter in (("beside", self._beside), ("above", self._above)):
             splitter.restoreState(self.preferences.layout(name))
