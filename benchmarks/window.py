@@ -152,7 +152,7 @@ def _frames(driver: Driver) -> None:
             QTest.mouseMove(canvas, at)
 
     _report("zoom", _paced(lambda number: wheel(40 if number // 75 % 2 == 0 else -40)))
-    for view, keys in (("whole", ["Ctrl+0"]), ("at a quarter", ["Ctrl+1", *3 * ["Ctrl+-"]]), ("at 100%", ["Ctrl+1"])):
+    for view, keys in (("whole", ["Ctrl+0"]), ("at 30%", ["Ctrl+1", *3 * ["Ctrl+-"]]), ("at 100%", ["Ctrl+1"])):
         for tool, key in (("pan", "H"), ("brush", "B")):
             driver.press(*keys, key)
             _report(f"{tool}, {view}", _paced(strokes))
