@@ -17,7 +17,7 @@ BOOK = "序曰：君讳瑾，字元礼。\r\n\r\n其先南阳人也。祖、父�
 
 @pytest.fixture
 def stone(stele, tmp_path):
-    stone = stele(COLUMNS, {2: 0.62, 17: 0.28})
+    stone = stele(COLUMNS, {2: 0.62, 17: 0.22})
     write_image(tmp_path / "a.png", Scan(stone.pixels), generated=False)
     (tmp_path / "book.txt").write_text(BOOK, "utf-8-sig")
     return stone

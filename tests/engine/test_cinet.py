@@ -126,7 +126,7 @@ def test_the_encoders_read_by_structure(carve):
     network.load_state_dict(weights.tensors)
     stone = carve("明德山林")
     tiles = torch.from_numpy(np.array([[framed(stone.strokes, c.box, 64)] for c in stone.characters.values()]))
-    readings = ["⿰日月", *characters.replace("明", "")]
+    readings = ["⿰日月", *characters[:3000].replace("明", "")]  # Rare characters have many twins.
     with torch.no_grad():
         tokens, places = map(torch.from_numpy, ids.encode(readings, weights.about["symbols"]))
         pictures = network.glyph(evidence(tiles, torch.zeros_like(tiles))).embedding

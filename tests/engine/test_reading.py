@@ -107,8 +107,8 @@ def test_a_lost_character_is_supplied_only_from_a_parallel_and_a_blank_never(rea
 
 
 def test_a_clear_character_and_its_variant_outrank_the_book(reader, stele):
-    stone = stele(["君諱某字玄德其先", "南陽人也祖父皆爲"])
-    assert best(reader.read(stone.pixels, consult=book("君讳某字元德其先南阳人也祖父皆为"))) == stone.text
+    stone = stele(["君諱某字玄德其先", "南陽人也祖父好礼"])
+    assert best(reader.read(stone.pixels, consult=book("君讳某字元德其先南阳人也祖父好禮"))) == stone.text
 
 
 def test_a_books_form_that_no_font_has_gives_way_to_the_usual_one(reader, stele):

@@ -9,6 +9,7 @@ import numpy as np
 
 from taben.engine.encoders.recogniser import Sight
 from taben.engine.imaging.geometry import Box, Mask, Plane, marks_of, resize
+from taben.engine.imaging.large import blank
 from taben.engine.layout.survey import Survey
 
 HURT, LEAST_DAMAGE = 0.5, 0.08
@@ -36,7 +37,7 @@ def looks_hurt(sight: Sight, sensitivity: float = USUAL_SENSITIVITY) -> bool:
 
 def damage_mask(marks: Sequence[Mark], survey: Survey, page: Box, sensitivity: float = USUAL_SENSITIVITY) -> Mask:
     """Only damage to characters is marked, and none inside the box of a sound one."""
-    mask = np.zeros((page.height, page.width), bool)
+    mask = blank(page.height, page.width)
     for mark in marks:
         if mark.damaged:
             region = mark.sight.frame | mark.box.grown(round(REACH * mark.box.side))

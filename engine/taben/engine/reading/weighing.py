@@ -79,7 +79,8 @@ class Spellings:
     def spelling(self, word: int, seen: Plane, suggested: str | None) -> str:
         """The variant that fits the traces best. Where they cannot tell, the one that a parallel has."""
         variants = slice(*self._starts[word : word + 2])
-        fits = self.embeddings[variants] @ seen + self._usage[variants]
+        # Stones are far freer with rare forms than books are, so usage counts for half.
+        fits = SHARPNESS * self.embeddings[variants] @ seen + self._usage[variants] / 2
         fits += SUGGESTED * (np.array(self.characters[variants]) == suggested)
         return self.characters[variants][int(fits.argmax())]
 
