@@ -106,6 +106,13 @@ def test_a_lost_character_is_supplied_only_from_a_parallel_and_a_blank_never(rea
     assert (len(helped.characters), len(helped.blanks)) == (31, 1)
 
 
+def test_a_white_mount_does_not_hide_dim_characters_beside_it(reader, stele):
+    stone = stele(COLUMNS)
+    dim = stone.pixels[50:-50, 45:-45] // 3
+    read = reader.read(np.pad(dim, ((200, 200), (200, 200), (0, 0)), constant_values=235))
+    assert sum(char in best(read) for char in stone.text) >= len(stone.text) - 3
+
+
 def test_a_clear_character_and_its_variant_outrank_the_book(reader, stele):
     stone = stele(["君諱某字玄德其先", "南陽人也祖父好礼"])
     assert best(reader.read(stone.pixels, consult=book("君讳某字元德其先南阳人也祖父好禮"))) == stone.text

@@ -48,7 +48,15 @@ def levels_about(pixels: Pixels, damage: Mask, box: Box, *, light_strokes: bool)
     best = max(levels.contrast for levels in choices)
     if not best:
         return Levels(choices[0].ground, float(choices[0].ground < 0.5))
+    if own.size and _plainly_written(own, choices[0]):  # However much lighter a mount beside it is.
+        return choices[0]
     return next(levels for levels in choices if levels.contrast >= 0.3 * best)
+
+
+def _plainly_written(tones: Plane, levels: Levels) -> bool:
+    """Grain, parted in two, lies 0.38 of the contrast from the nearer level."""
+    scaled = levels.normalise(tones)
+    return levels.contrast > 0.12 and bool(np.mean(scaled > 0.5) > 0.08) and bool(np.std(scaled - (scaled > 0.5)) < 0.2)
 
 
 def sample(image: Pixels, box: Box) -> Pixels:

@@ -1,7 +1,9 @@
 """Where a rubbing's characters stand: the page network finds them, and the recogniser vouches for them."""
 
 from collections.abc import Sequence
+from functools import reduce
 from math import ceil
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -53,10 +55,12 @@ def _fits(box: Box) -> bool:
 
 def _columns(survey: Survey, pixels: Pixels, damage: Mask) -> list[list[Place]]:
     page, light = Box.of(pixels), survey.light_strokes
+    written = reduce(or_, [find.box for find in survey.finds if find.score > CERTAIN] or [page])
 
     def bare(box: Box) -> float:
-        """The share of the box that is as light as the strokes about it."""
-        near, own = (resize(grey(sample(pixels, part & page)), 64, 64) for part in (box.grown(2 * box.side), box))
+        """The share of the box that is as light as the strokes about it. A mount, being lighter, must have no say."""
+        about = box.grown(2 * box.side) & (written | box)
+        near, own = (resize(grey(sample(pixels, part & page)), 64, 64) for part in (about, box))
         return float(np.mean(Levels.of(near, light_strokes=light).normalise(own) > 0.6))
 
     def covered(cell: Box) -> float:
