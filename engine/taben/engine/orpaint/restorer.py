@@ -25,7 +25,7 @@ from taben.resources import shipped_weights
 
 SAMPLES, SHOWN = 8, 4
 """How many samples vote, and how many of them can be had singly."""
-CREST, GAIN, LIFT = 0.9 * KEEN_WIDTH, 1.0, 0.15
+CREST, GAIN, LIFT = 0.9 * KEEN_WIDTH, 0.5, 0.25
 """The vote's `ridges`."""
 PAPER = 9
 """What is light and wider than this, in the network's pixels, is the paper about the bone."""
