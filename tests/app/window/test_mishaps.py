@@ -223,6 +223,7 @@ def test_a_project_in_a_read_only_folder_can_be_looked_at_and_exported(user, tmp
         copy = user.session.now.project.path.copy_into(name)
         before, root = copy.read_bytes(), os.geteuid() == 0
         Path(name).chmod(0o555)
+        user.session.worker.call(int)  # The user below may not be allowed to start one.
         user.until(lambda: not user.session.warming.busy)
         os.seteuid(65534 if root else os.geteuid())  # Nothing is read-only for root.
         try:

@@ -67,7 +67,11 @@ class Worker:
             context = multiprocessing.get_context("spawn")
             self._board = context.RawValue(_Board)
             self._pool = ProcessPoolExecutor(1, context, _begin, (self._board,))
-            return self._pool.submit(_run, work)
+            try:
+                return self._pool.submit(_run, work)
+            except OSError as error:  # It died as it started.
+                self._pool = None
+                raise _stopped() from error
 
     def _stop(self) -> None:
         with self._starting:
@@ -76,11 +80,15 @@ class Worker:
                 self._pool = None
 
 
+def _stopped() -> TabenError:
+    return TabenError(tr("The worker process stopped. Nothing was lost, and you can try again."))
+
+
 def _outcome[R](job: Future[R]) -> R:
     try:
         return job.result()
     except BrokenProcessPool as error:
-        raise TabenError(tr("The worker process stopped. Nothing was lost, and you can try again.")) from error
+        raise _stopped() from error
     except MemoryError as error:
         raise TabenError(
             tr("The device ran out of memory; nothing was lost. Free some, or choose the CPU in Preferences.")
