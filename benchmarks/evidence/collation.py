@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.evidence.distortion import distorted
 from benchmarks.evidence.pages import Labelled, labelled_pages
 from taben.app.workbench import models
-from taben.app.workbench.examining import examiner
+from taben.app.workbench.models import examiner
 from taben.engine.errors import TabenError
 from taben.engine.evidence.attesting import attested
 from taben.engine.evidence.collation import Better, Collation, collate

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.evidence.pages import labelled_pages
-from taben.app.workbench.examining import examiner
+from taben.app.workbench.models import examiner
 from taben.engine.evidence.bending import SIZE
 from taben.engine.evidence.rivals import VIEWS, Verdict, check, weigh
 from taben.engine.restoring.framing import Framing

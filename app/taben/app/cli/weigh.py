@@ -9,7 +9,7 @@ from typer import Argument, Option, echo
 from taben.app.cli import options
 from taben.engine.errors import TabenError
 lazy from taben.app.workbench.disputing import lone_character, typed_box
-lazy from taben.app.workbench.examining import examiner
+lazy from taben.app.workbench.models import examiner
 lazy from taben.app.workbench.printing import claim_plate, write_plate
 lazy from taben.engine.evidence import rivals
 lazy from taben.engine.restoring.values import Crop, Settings

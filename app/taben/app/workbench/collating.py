@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from taben.app.workbench.batch import Batch, Leaf, Order
-from taben.app.workbench.examining import examiner
+from taben.app.workbench.models import examiner
 from taben.app.workbench.reports import Report, fatal
 from taben.engine.errors import TabenError
 from taben.engine.evidence.attesting import attested

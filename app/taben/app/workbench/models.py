@@ -5,6 +5,7 @@ from typing import cast
 
 from taben.engine.restoring.values import Restorer, Settings
 lazy from taben.engine.cinet.restorer import CinetRestorer
+lazy from taben.engine.evidence.examiner import Examiner
 lazy from taben.engine.reading.reader import Reader
 lazy from taben.engine.restoring.models import open_restorer
 
@@ -17,6 +18,11 @@ def restorer(settings: Settings) -> Restorer:
 @lru_cache(maxsize=1)
 def reader(settings: Settings) -> Reader:
     return Reader(settings)
+
+
+@lru_cache(maxsize=1)
+def examiner(settings: Settings) -> Examiner:
+    return Examiner(settings)
 
 
 def cinet(settings: Settings) -> CinetRestorer:
