@@ -100,13 +100,19 @@ class Cinet(nn.Module):
         """Encode evidence (n, 3, size, size): the sharing module, the structure branch and the style."""
         levels = self.backbone(evidence)
         image, text = self.to_image(levels[3]), self.to_text(levels[3])
-        fused = self.share(torch.cat([image, text], 1))
-        image, text, fused = (cells.flatten(2).mT + self.position for cells in (image, text, fused))
-        text = self.text_attends(text, fused)
-        text = self.text_decoder[1](self.text_decoder[0](text, text), fused)
-        image = self.image_attends(image, fused)
+        image, text, for_image, for_text = (
+            cells.flatten(2).mT + self.position for cells in (image, text, *self.shared(image, text))
+        )
+        text = self.text_attends(text, for_text)
+        text = self.text_decoder[1](self.text_decoder[0](text, text), for_text)
+        image = self.image_attends(image, for_image)
         style = self.to_style((image.sigmoid().mean(1) - 0.5) @ self.style_embedding.T)
         return Seen(levels, image, self.to_structure(text.flatten(1)).float(), style.float())
+
+    def shared(self, image: Tensor, text: Tensor) -> tuple[Tensor, Tensor]:
+        """The sharing module: what the inpainting branch attends to, and what the structure branch does."""
+        fused = self.share(torch.cat([image, text], 1))
+        return fused, fused
 
     def draw(self, evidence: Tensor, seen: Seen, reading: Reading, guide: Tensor, kind: Tensor) -> Drawn:
         """The inpainting branch. `guide` is (n, 1, size, size), and `kind` (n,) holds a `GuideKind` for each."""

@@ -30,12 +30,13 @@ class CinetRecipe(IdsRecipe):
     model = "cinet"
     batch_size = 48
     learning_rate = 1.5e-3
+    architecture: type[Cinet] = Cinet
 
     def __init__(self, preset: Preset, synthesis: Synthesis, start: Weights | None) -> None:
         super().__init__(preset, synthesis, start)
         pack = synthesis.pack
         self._styles, self._style_of = self.extended("styles", pack.hands.tolist())
-        self.network: Cinet = Cinet(preset, len(self.symbols), len(self._styles))
+        self.network: Cinet = self.architecture(preset, len(self.symbols), len(self._styles))
         # The encoders give the IDS encoder, which stays frozen, and a start for the backbone.
         self.adopt({name.removeprefix("glyph."): tensor for name, tensor in (start.tensors if start else {}).items()})
         self._guides = GuideSource(synthesis)
