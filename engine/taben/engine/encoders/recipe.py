@@ -15,8 +15,8 @@ from taben.engine.training.fields import Canvas, resample, step
 from taben.engine.training.recipe import Batch, IdsRecipe
 from taben.engine.training.synthesis import Synthesis
 
-RIVALS = 640
-"""How many characters a batch is scored against, its own among them."""
+RIVALS = 2.5
+"""How many characters a batch is scored against, its own among them, for each of its samples."""
 STALEST = 40
 """Steps between embeddings of every character. They serve only to choose the rivals."""
 
@@ -86,7 +86,8 @@ class EncodersRecipe(IdsRecipe):
                 self._embeddings = self.network.ids.embed(self.tokens, self.places)
             self._age += 1
             mistaken = (pictures @ self._embeddings.T + self._prior).softmax(1).sum(0)
-            rivals = mistaken.index_fill(0, character, torch.inf).topk(min(RIVALS, len(mistaken))).indices
+            count = min(round(RIVALS * len(character)), len(mistaken))
+            rivals = mistaken.index_fill(0, character, torch.inf).topk(count).indices
         sequences = self.network.ids.embed(self.tokens[rivals], self.places[rivals])
         self._embeddings[rivals] = sequences.detach()
         with torch.autocast(pictures.device.type, enabled=False):

@@ -19,8 +19,8 @@ from taben.engine.training.recipe import Batch, SynthesisRecipe
 from taben.engine.training.sheets import Sheets, carve_sheets, covered_share, damage_sheets, real_sheets, scenery
 from taben.engine.training.synthesis import Synthesis
 
-SIDE, GROUP = 128, 6
-"""A piece's side, and how many in a batch share one size of character."""
+SIDE, GROUPS = 128, 5
+"""A piece's side, and how many sizes of character a batch has."""
 LOST = 0.85
 """A character that is more hidden than this need not be found: the grid will tell of it."""
 
@@ -37,8 +37,8 @@ class LayoutRecipe(SynthesisRecipe):
         self.adopt(start.tensors if start else {})
 
     def batch(self, n: int, *, validation: bool = False) -> Batch:
-        groups = [self._group(number % 5, validation=validation) for number in range(math.ceil(n / GROUP))]
-        order = torch.randperm(len(groups) * GROUP)[:n]
+        groups = [self._group(kind, math.ceil(n / GROUPS), validation=validation) for kind in range(GROUPS)]
+        order = torch.randperm(GROUPS * len(groups[0]["grey"]))[:n]
         return {name: torch.cat([group[name] for group in groups])[order] for name in groups[0]}
 
     def loss(self, batch: Batch) -> Tensor:
@@ -67,13 +67,13 @@ class LayoutRecipe(SynthesisRecipe):
         rows = [batch["grey"], *(functional.interpolate(cells, SIDE) for cells in (near, heat)), found.damage.sigmoid()]
         return {name: value.item() for name, value in figures.items()}, rows
 
-    def _group(self, kind: int, *, validation: bool) -> Batch:
+    def _group(self, kind: int, n: int, *, validation: bool) -> Batch:
         """Of five groups, three are carved, one is real, and one is mostly of a size that must not be found."""
         low, high = ((15, 27), (24, 40), (32, 60), (22, 56), (15, 60))[kind]
         if kind == 4 and (luck := torch.rand(())) < 0.65:
             low, high = (90, 200) if luck < 0.45 else (5, 9)
         unit = low * (high / low) ** torch.rand(()).item()
-        canvas = Canvas(GROUP, SIDE, SIDE, unit, self.synthesis.device)
+        canvas = Canvas(n, SIDE, SIDE, unit, self.synthesis.device)
         source = real_sheets if kind == 3 and len(self.synthesis.pack.sheets) else carve_sheets
         sheets = source(self.synthesis, canvas, validation=validation)
         sheets = damage_sheets(sheets, canvas, self.synthesis.outlines, canvas.uniform(-0.2, 0.5))

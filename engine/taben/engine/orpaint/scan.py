@@ -52,7 +52,7 @@ def _mamba(u: Tensor, delta: Tensor, a: Tensor, b: Tensor, c: Tensor) -> Tensor:
 def _parallel(u: Tensor, delta: Tensor, a: Tensor, b: Tensor, c: Tensor) -> Tensor:
     def part(u: Tensor, delta: Tensor, b: Tensor, c: Tensor) -> Tensor:
         states = _recurrence((delta[..., None] * a[:, None]).exp(), (delta * u)[..., None] * b[..., None, :])
-        return (states @ c[..., None]).squeeze(-1)
+        return (states * c[..., None, :]).sum(-1)
 
     most = max(1, MOST_STATES // (u[0].numel() * a.shape[-1]))
     return torch.cat(list(map(part, *(torch.split(tensor, most) for tensor in (u, delta, b, c)))))
