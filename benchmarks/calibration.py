@@ -1,6 +1,7 @@
 """Fit the two powers that calibrate readings: python benchmarks/calibration.py PACK TEXT_PACK [WEIGHTS_FOLDER]
 
 Each real glyph that the pack holds out is put, sound or damaged, into a held-out passage that has its character.
+Both readers see it, as they do a character that is damaged or in doubt.
 The powers that make the true characters likeliest are `SHARPNESS` and `CONTEXT` in `reading/weighing.py`.
 """
 
@@ -12,11 +13,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from taben.engine.cinet.structure import Structure
 from taben.engine.encoders.recipe import EncodersRecipe
 from taben.engine.language.context import Context
 from taben.engine.language.recipe import HELD_OUT_EVERY, PASSAGE
 from taben.engine.networks.device import choose_device
-from taben.engine.networks.views import VIEWS, Views
+from taben.engine.networks.layers import evidence
 from taben.engine.networks.weights import load_weights
 from taben.engine.reading import weighing
 from taben.engine.text.variants import fold
@@ -29,30 +31,33 @@ SAMPLES = 2000
 @torch.inference_mode()
 def main(pack: Path, text_pack: Path, folder: Path | None = None) -> None:
     device = choose_device("cpu")
-    encoders, language = (
+    encoders, language, cinet = (
         load_weights(folder / f"{model}.safetensors" if folder else shipped_weights(model), model)
-        for model in ("encoders", "language")
+        for model in ("encoders", "language", "cinet")
     )
     recipe, context = EncodersRecipe.open(encoders.preset, pack, encoders, device.place), Context(language, device)
     network, characters = recipe.network.eval(), "".join(recipe.synthesis.pack.characters)
-    spellings = weighing.Spellings(characters, network.ids.embed(recipe.tokens, recipe.places).numpy())
+    structure = Structure(cinet, device)
+    embedded = [network.ids.embed(recipe.tokens, recipe.places).numpy(), structure.embed(characters)]
+    spellings = weighing.Spellings(characters, np.hstack(embedded))
     text = TextPack.load(text_pack)
     passages = text.text[: len(text.text) // PASSAGE * PASSAGE].reshape(-1, PASSAGE)[::HELD_OUT_EVERY]
     passages = np.append(spellings.numbered("".join(text.characters)), -1)[passages]
 
     torch.manual_seed(0)
-    batch, views, random = recipe.batch(SAMPLES, validation=True), Views(0, device.place), np.random.default_rng(0)
+    batch, random = recipe.batch(SAMPLES, validation=True), np.random.default_rng(0)
     rows = []
-    for evidence, character, hurt in zip(batch["evidence"], batch["character"], batch["hurt"], strict=True):
+    looks = zip(batch["evidence"][:, None], evidence(batch["tones"], batch["damage"])[:, None], strict=True)
+    for (first, second), character, hurt in zip(looks, batch["character"], batch["hurt"], strict=True):
         word = spellings.number[fold(characters[character])]
         if len(places := np.argwhere(passages == word)):
             passage, at = places[random.integers(len(places))].tolist()
             beliefs = np.zeros((PASSAGE, len(spellings.words) + 1), np.float32)
             beliefs[np.arange(PASSAGE), passages[passage]] = random.random(PASSAGE) > 0.15
             with device.autocast():
-                seen = network.glyph(views.look(torch.nn.functional.interpolate(evidence[None], scale_factor=2)[0]))
+                seen = np.append(network.glyph(first).embedding.numpy(), structure.see(second.numpy())) / 2
             expected = context.expected(beliefs[:, :-1], spellings.words)[at]
-            rows.append((seen.embedding.sum(0).numpy() / VIEWS, np.log(expected + 1e-12), word, bool(hurt)))
+            rows.append((seen, np.log(expected + 1e-12), word, bool(hurt)))
     embeddings, priors, truth, damaged = map(np.array, zip(*rows, strict=True))
 
     def chances(sharpness: float, power: float) -> Tensor:

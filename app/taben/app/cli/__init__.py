@@ -1,5 +1,6 @@
 """The `taben` command. Each command imports what it needs lazily, so that `--help` is quick."""
 
+import gc
 import sys
 
 import typer
@@ -49,6 +50,8 @@ def _default(context: typer.Context) -> None:
 
 
 def main() -> None:
+    # Importing torch makes a million lasting objects. They need not be sifted so often as they come.
+    gc.set_threshold(50_000)
     try:
         app()
     except TabenError as error:

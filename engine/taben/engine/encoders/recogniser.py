@@ -1,6 +1,6 @@
 """Looking at characters one by one: what each may be, and where it is damaged."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import batched
 from typing import Any, NamedTuple
@@ -45,11 +45,12 @@ class Recogniser:
         """(characters, width)."""
         return self.embed(self.characters)
 
-    def likeness(self, sight: Sight) -> float:
-        """To the nearest character, as a cosine."""
-        return float((self.embeddings @ sight.embedding).max()) / RADIUS**2
+    def likeness(self, sights: Sequence[Sight]) -> Plane:
+        """Of each to its nearest character, as a cosine."""
+        return np.asarray((np.array([sight.embedding for sight in sights]) @ self.embeddings.T).max(1) / RADIUS**2)
 
     def see(self, framings: Iterable[Framing]) -> list[Sight]:
+        """A close look: the mean of several views."""
         sights = []
         for some in batched(framings, AT_ONCE, strict=False):
             looks = torch.cat([self._views.look(self._tensor(np.array(f.tiles(2 * self._size)))) for f in some])
@@ -62,18 +63,18 @@ class Recogniser:
                 )
         return sights
 
-    def refit(self, framings: Iterable[Framing]) -> list[Box]:
-        """Better boxes on the page, for it knows how far a half-lost character must have reached."""
-        boxes = []
+    def refit(self, framings: Iterable[Framing]) -> Iterator[tuple[Sight, Box]]:
+        """A single view of each, and a better box on the page: it knows how far a half-lost character reached."""
         for some in batched(framings, AT_ONCE * VIEWS, strict=False):
             with self._device.autocast():
-                misfits = self._network.glyph(self._tensor(np.array([f.tiles(self._size) for f in some]))).misfit
-            for framing, (wide, tall, right, down) in zip(some, misfits.tolist(), strict=True):
+                seen = self._network.glyph(self._tensor(np.array([f.tiles(self._size) for f in some])))
+            parts = (seen.embedding, seen.hurt.sigmoid(), seen.damage[:, 0].sigmoid(), seen.misfit)
+            for framing, embedding, hurt, damage, misfit in zip(some, *(p.cpu().numpy() for p in parts), strict=True):
                 box, frame = framing.crop.box_on_page, framing.frame
-                centre = np.subtract(box.centre, (right * frame.width, down * frame.height))
-                half = np.array([box.width / (1 + wide), box.height / (1 + tall)]) / 2
-                boxes.append(Box(*np.rint([*(centre - half), *(centre + half)]).astype(int).tolist()))
-        return boxes
+                centre = box.centre - misfit[2:] * (frame.width, frame.height)
+                half = (box.width, box.height) / (1 + misfit[:2]) / 2
+                better = Box(*np.rint([*(centre - half), *(centre + half)]).astype(int).tolist())
+                yield Sight(embedding, float(hurt), damage, framing.frame_on_page), better
 
     def embed(self, readings: Sequence[str]) -> Plane:
         """(readings, width). Its product with a sight's embedding is a log likelihood. Any character or IDS will do."""

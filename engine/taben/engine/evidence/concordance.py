@@ -96,4 +96,4 @@ def _spelt(reading: str) -> str:
 
 
 def _plain(part: Part) -> list[Part]:
-    return spell(_PLAIN[part.symbol]) if part.symbol in _PLAIN else [part]
+    return list(spell(_PLAIN[part.symbol])) if part.symbol in _PLAIN else [part]

@@ -25,9 +25,11 @@ from taben.engine.networks.weights import Weights
 TILE, OVERLAP = 768, 96
 PROBE, PROBES_ACROSS = 256, 3
 """The scale is sought on this many pieces each way, so that the search takes no longer on a larger scan."""
+CONVINCING, WELL_SEEN = 0.08, 15
+"""With such merit, from characters of so many pixels, the search is over."""
 FAINT, LIKELY, CERTAIN = 0.2, 0.35, 0.6
 """Scores. A faint find counts only where the grid has a place for it."""
-ZOOMS = (0.8, 1.0, 1.25)
+ZOOMS = (0.85, 1.15)
 TITLE_ZOOM = 0.36
 MOST_CHARACTERS = 20_000
 
@@ -58,10 +60,16 @@ class Surveyor:
         self._device, self._network = device, load_for_inference(Layout(weights.preset), weights, device)
 
     def probe(self, pixels: Pixels) -> tuple[list[Find], bool]:
-        """A sample of the characters, and whether strokes are light: at the scale and polarity that explain most."""
-        level, scale = colours(pixels), 1.0
+        """A sample of the characters, and whether strokes are light: at the scale and polarity that explain most.
+
+        The coarse scales, which cost least, are tried first.
+        """
+        levels = [colours(pixels)]
+        while max(levels[-1].shape[:2]) >= 2 * USUAL and min(levels[-1].shape[:2]) > 3:
+            levels.append(shrunk(levels[-1], 2))
         tried: list[tuple[float, list[Find], bool]] = []
-        while (max(level.shape[:2]) >= USUAL and min(level.shape[:2]) > 1) or not tried:
+        for halvings, level in reversed(list(enumerate(levels))):
+            scale = 0.5**halvings
             for light in (True, False):
                 finds, area = [], 0.0
                 for piece in _probes(Box.of(level)):
@@ -70,8 +78,9 @@ class Surveyor:
                     area += piece.area / scale**2
                 # One box may look like a character by chance, and cover the page; many will not.
                 merit = sum(find.score**4 * find.box.area for find in finds) / area * len(finds) / (len(finds) + 2)
+                if merit > CONVINCING and np.median([find.box.side for find in finds]) * scale > WELL_SEEN:
+                    return finds, light
                 tried.append((merit, finds, light))
-            level, scale = shrunk(level, 2), scale / 2
         return max(tried, key=lambda guess: guess[0])[1:]
 
     def survey(self, pixels: Pixels, side: float, *, light_strokes: bool) -> Survey:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from taben.engine.encoders.recogniser import Recogniser
+from taben.engine.encoders.recogniser import Recogniser, Sight
 from taben.engine.imaging.geometry import Box, Mask, Pixels, grade, resize
 from taben.engine.imaging.levels import Levels
 from taben.engine.imaging.tone import grey, sample
@@ -18,31 +18,35 @@ from taben.engine.layout.survey import CERTAIN, LIKELY, Survey, Surveyor
 from taben.engine.restoring.framing import framings
 from taben.engine.restoring.values import LARGEST_CHARACTER, SMALLEST_CHARACTER
 
-SAMPLED, WRITING = 16, 1.12
-"""So many finds are shown to the recogniser. Their likeness to characters and their score must add up to this."""
+WRITING, MOST_VOUCHED = 1.12, 200
+"""The finds' likeness to characters and their score must add up to this."""
 LEAST_TRACE = 0.02
 
 
 class Layout(NamedTuple):
     columns: list[list[Place]]
     survey: Survey
+    glances: dict[Box, Sight]
+    """Of the characters that were found."""
 
 
 def find(pixels: Pixels, damage: Mask, surveyor: Surveyor, recogniser: Recogniser) -> Layout | None:
     """None where the picture holds no writing. `damage` is what the user has masked."""
     finds, light = surveyor.probe(pixels)
-    if not (boxes := [find.box for find in finds]):
+    if not finds:
         return None
-    some = framings(pixels, damage, boxes[:: ceil(len(boxes) / SAMPLED)], light_strokes=light)
-    likeness = np.median([recogniser.likeness(sight) for sight in recogniser.see(some)])
-    if likeness + np.mean([find.score for find in finds]) < WRITING:
-        return None
-    survey = surveyor.survey(pixels, usual_side(boxes), light_strokes=light)
+    survey = surveyor.survey(pixels, usual_side([find.box for find in finds]), light_strokes=light)
     columns = _columns(survey, pixels, damage)
     found = [place.box for column in columns for place in column if place.filling is Filling.FOUND]
-    refitted = recogniser.refit(framings(pixels, damage, found, light_strokes=light))
+    if not found:
+        return None
+    sights, refitted = zip(*recogniser.refit(framings(pixels, damage, found, light_strokes=light)), strict=True)
+    score = np.mean([find.score for find in survey.finds if find.score >= LIKELY] or [0])
+    if np.median(recogniser.likeness(sights[:: ceil(len(sights) / MOST_VOUCHED)])) + score < WRITING:
+        return None
     better = {old: new for old, box in zip(found, refitted, strict=True) if _fits(new := box & Box.of(pixels))}
-    return Layout([[p._replace(box=better.get(p.box, p.box)) for p in column] for column in columns], survey)
+    glances = {better.get(box, box): sight for box, sight in zip(found, sights, strict=True)}
+    return Layout([[p._replace(box=better.get(p.box, p.box)) for p in column] for column in columns], survey, glances)
 
 
 def usual_side(boxes: Sequence[Box]) -> float:

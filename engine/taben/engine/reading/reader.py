@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import batched
+from functools import partial
 from math import ceil
 from typing import Any
 
 import numpy as np
 import torch
 
+from taben.engine.cinet.structure import Structure
 from taben.engine.encoders.recogniser import Recogniser, Sight
 from taben.engine.errors import TabenError
 from taben.engine.imaging.geometry import Box, Mask, Pixels, Plane, grade
@@ -20,6 +21,7 @@ from taben.engine.networks.device import choose_device
 from taben.engine.networks.weights import load_weights
 from taben.engine.reading.damage import Mark, damage_mask, looks_hurt
 from taben.engine.reading.finding import find, usual_side
+from taben.engine.reading.panel import Panel
 from taben.engine.reading.values import Transcript
 from taben.engine.reading.weighing import Traces, Verdict, Weigher
 from taben.engine.restoring.framing import framings
@@ -28,10 +30,12 @@ from taben.engine.text.parallels import Consult
 from taben.engine.text.readings import Readings
 from taben.resources import shipped_weights
 
-MODELS = ("layout", "encoders", "language")
+MODELS = ("layout", "encoders", "language", "cinet")
 PASSAGE = 600
 """Characters are weighed so many at a time, which bounds the memory."""
 CERTAIN_READING = 0.9
+UNHURT, SETTLED = 0.1, 0.9
+"""A glance settles a character if its chance of damage is under the one, and that of its reading over the other."""
 
 
 class Reader:
@@ -42,7 +46,8 @@ class Reader:
         own = {model: folder / f"{model}.safetensors" for model in MODELS if folder}
         weights = [load_weights(own[m] if m in own and own[m].exists() else shipped_weights(m), m) for m in MODELS]
         self._surveyor, self._recogniser = Surveyor(weights[0], device), Recogniser(weights[1], device)
-        self._weigher = Weigher(self._recogniser, Context(weights[2], device))
+        self._panel = Panel(self._recogniser, Structure(weights[3], device))
+        self._weigher = Weigher(self._panel, Context(weights[2], device))
         self.about: dict[str, Any] = {
             "weights_sha256": {model: file.sha256 for model, file in zip(MODELS, weights, strict=True)},
             "device": str(device),
@@ -59,20 +64,21 @@ class Reader:
         left_to_right: bool = False,
     ) -> Transcript:
         masked = np.broadcast_to(False, pixels.shape[:2]) if damage is None else damage
-        survey, places = None, []
+        survey, places, glances = None, [], {}
         if given:
             lines = given.lines
             light = has_light_strokes(pixels, masked, [character.box for character in given.characters.values()])
         elif (layout := find(pixels, masked, self._surveyor, self._recogniser)) and layout.columns:
             columns, survey = layout.columns[:: -1 if left_to_right else 1], layout.survey
             lines = [[Character(p.box) for p in column if p.filling is not Filling.BLANK] for column in columns]
+            glances = layout.glances
             light, places = survey.light_strokes, [place for column in columns for place in column]
         else:
             return Transcript([], [], np.zeros(masked.shape, bool))
 
         characters = [character for line in lines for character in line]
         boxes, lost = [c.box for c in characters], {p.box for p in places if p.filling is Filling.LOST}
-        sights = self._recogniser.see(framings(pixels, masked, boxes, light_strokes=light, drawn=bool(given)))
+        sights = self._sights(pixels, masked, boxes, glances, light_strokes=light)
         hurt = [c.damaged or c.box in lost or bool(masked[c.box.slices].any()) for c in characters]
         if damage is None:
             sound = given.sound if given else ()
@@ -81,9 +87,19 @@ class Reader:
             damage = damage_mask(list(map(Mark, boxes, sights, hurt, strict=True)), survey, Box.of(pixels))
         grades = [1.0 if box in lost else grade(damage, box) * flag for box, flag in zip(boxes, hurt, strict=True)]
 
-        traces = [Traces(_evidence(sights[n], grades[n]), hurt[n], c.reading) for n, c in enumerate(characters)]
-        passages = batched(traces, ceil(len(traces) / ceil(len(traces) / PASSAGE)), strict=False)
-        verdicts = [verdict for passage in passages for verdict in self._weigher.weigh(passage, consult)]
+        verdicts = []
+        for passage in np.array_split(np.arange(len(boxes)), ceil(len(boxes) / PASSAGE)):
+            seen = self._panel.first_opinion(np.array([sights[n].embedding for n in passage]))
+            # Only what is damaged or in doubt gets a second opinion.
+            asked = (self._weigher.certainty(seen) < SETTLED) | np.take(hurt, passage)
+            if doubtful := [boxes[n] for n in passage[asked]]:
+                framed = framings(pixels, damage, doubtful, light_strokes=light, drawn=bool(given))
+                seen[asked] = self._panel.second_opinion(seen[asked], framed)
+            traces = [
+                Traces(_evidence(s, grades[n]), hurt[n], characters[n].reading)
+                for n, s in zip(passage, seen, strict=True)
+            ]
+            verdicts += self._weigher.weigh(traces, consult)
         read = map(_judged, characters, verdicts, hurt, grades, strict=True)
         blanks = given.blanks if given else [place.box for place in places if place.filling is Filling.BLANK]
         unmatched = bool(consult) and not any(verdict.parallel for verdict in verdicts)
@@ -96,15 +112,28 @@ class Reader:
         """The damage to the characters in `boxes`, and which have any. Those that are `lost` always do."""
         unmasked = np.broadcast_to(False, pixels.shape[:2])
         light = has_light_strokes(pixels, unmasked, boxes)
-        sights = self._recogniser.see(framings(pixels, unmasked, boxes, light_strokes=light))
+        sights = self._sights(pixels, unmasked, boxes, {}, light_strokes=light)
         hurt = [gone or looks_hurt(sight, sensitivity) for gone, sight in zip(lost, sights, strict=True)]
         survey = self._surveyor.survey(pixels, usual_side(boxes), light_strokes=light)
         return damage_mask(list(map(Mark, boxes, sights, hurt, strict=True)), survey, Box.of(pixels), sensitivity), hurt
 
+    def _sights(
+        self, pixels: Pixels, damage: Mask, boxes: Sequence[Box], glances: dict[Box, Sight], *, light_strokes: bool
+    ) -> list[Sight]:
+        """One glance will do for a character that is plainly sound. Some have had theirs."""
+        framed = partial(framings, pixels, damage, light_strokes=light_strokes, drawn=not glances)
+        unseen = [box for box in boxes if box not in glances]
+        sights = glances | {
+            box: seen[0] for box, seen in zip(unseen, self._recogniser.refit(framed(unseen)), strict=True)
+        }
+        suspect = [box for box in boxes if sights[box].hurt > UNHURT and not damage[box.slices].any()]
+        sights |= zip(suspect, self._recogniser.see(framed(suspect)), strict=True)
+        return [sights[box] for box in boxes]
 
-def _evidence(sight: Sight, lost: float) -> Plane:
+
+def _evidence(seen: Plane, lost: float) -> Plane:
     """What is seen in a box that is all damage says nothing."""
-    return sight.embedding * np.float32(np.clip((1 - lost) / (1 - NEARLY_LOST), 0, 1))
+    return seen * np.float32(np.clip((1 - lost) / (1 - NEARLY_LOST), 0, 1))
 
 
 def _judged(character: Character, verdict: Verdict, damaged: bool, lost: float) -> Character:

@@ -5,15 +5,15 @@ and only then is the variant chosen, from the traces, so that the stone's spelli
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from taben.engine.encoders.recogniser import Recogniser
 from taben.engine.imaging.geometry import Plane
 from taben.engine.language.context import Context
+from taben.engine.reading.panel import Panel
 from taben.engine.text.fonts import bundled_font_of
 from taben.engine.text.ids import UNREAD
 from taben.engine.text.parallels import Consult, Parallel
@@ -86,12 +86,17 @@ class Spellings:
 
 
 class Weigher:
-    def __init__(self, recogniser: Recogniser, context: Context) -> None:
-        self._recogniser, self._context = recogniser, context
+    def __init__(self, panel: Panel, context: Context) -> None:
+        self._panel, self._context = panel, context
+        self._usual = lru_cache(2)(lambda spellings: context.usual(spellings.words) ** CONTEXT)
 
     @cached_property
     def _known(self) -> Spellings:
-        return Spellings(self._recogniser.characters, self._recogniser.embeddings)
+        return Spellings(self._panel.characters, self._panel.embeddings)
+
+    def certainty(self, embeddings: Plane) -> Plane:
+        """(places,): the probability of the likeliest word, from the traces alone."""
+        return np.asarray(self._alone(self._known.likelihoods(embeddings), self._known).max(1))
 
     def weigh(self, traces: Sequence[Traces], consult: Consult | None) -> list[Verdict]:
         """For consecutive places."""
@@ -119,7 +124,7 @@ class Weigher:
         characters, embeddings = self._known.given
         if not (new := "".join(sorted(set(text) - set(characters) - {UNREAD}))):
             return self._known
-        return Spellings(characters + new, np.concatenate([embeddings, self._recogniser.embed(new)]))
+        return Spellings(characters + new, np.concatenate([embeddings, self._panel.embed(new)]))
 
     def _beliefs(
         self, traces: Sequence[Traces], spellings: Spellings, parallels: list[Parallel]
@@ -129,7 +134,7 @@ class Weigher:
         for row, place in zip(likelihoods, traces, strict=True):
             if (word := spellings.number.get(fold(place.given or ""))) is not None:
                 row[:], row[word] = 0, 1
-        beliefs = alone = _normalised(likelihoods * self._context.usual(spellings.words) ** CONTEXT)
+        beliefs = alone = self._alone(likelihoods, spellings)
         clear = (alone.max(1) > CLEAR) & ~np.array([place.damaged for place in traces])
         for _ in range(2):
             prior = _normalised(self._context.expected(beliefs, spellings.words) ** CONTEXT)
@@ -143,6 +148,9 @@ class Weigher:
             weighed = _normalised(likelihoods * prior)
             beliefs = np.where((clear & (weighed.argmax(1) != alone.argmax(1)))[:, None], alone, weighed)
         return beliefs, alone
+
+    def _alone(self, likelihoods: Plane, spellings: Spellings) -> Plane:
+        return _normalised(likelihoods * self._usual(spellings))
 
 
 def _echoes(beliefs: Plane, text: NDArray[np.int64]) -> Plane:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -64,9 +64,10 @@ def checked_reading(text: str) -> str:
     raise TabenError(f"{text[:LONGEST_READING]!r} is neither one character nor one whole IDS such as ⿰日月")
 
 
-def spell(reading: str) -> list[Part]:
+@lru_cache(maxsize=16_384)
+def spell(reading: str) -> tuple[Part, ...]:
     """A character or an IDS, taken apart as far as it goes, in prefix order."""
-    return list(_expand(iter(_symbols(checked_reading(reading))), WHOLE, frozenset()))
+    return tuple(_expand(iter(_symbols(checked_reading(reading))), WHOLE, frozenset()))
 
 
 def encode(readings: Sequence[str], symbols: str) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
@@ -77,7 +78,7 @@ def encode(readings: Sequence[str], symbols: str) -> tuple[NDArray[np.int64], ND
     for row, reading in enumerate(readings):
         parts = spell(reading)
         if len(parts) > MOST_TOKENS:  # Places say what the operators would have said.
-            parts = [part for part in parts if part.symbol not in LAYOUTS][:MOST_TOKENS]
+            parts = tuple(part for part in parts if part.symbol not in LAYOUTS)[:MOST_TOKENS]
         tokens[row, : len(parts)] = [numbers.get(part.symbol, UNKNOWN) for part in parts]
         places[row, : len(parts)] = [part.place for part in parts]
     return tokens, places
