@@ -11,6 +11,8 @@ from torch.nn import functional
 
 from taben.engine.cinet.network import Cinet, Reading, Seen
 from taben.engine.imaging.geometry import Box, Plane
+from taben.engine.learning.adapters import adapted
+from taben.engine.learning.hand import part_for
 from taben.engine.networks.layers import load_for_inference
 from taben.engine.networks.views import VIEWS, Views
 from taben.engine.restoring.framing import Framing
@@ -31,7 +33,9 @@ class CinetRestorer(GuidedRestorer):
         about = self._weights.about
         self._symbols, self._characters = about["symbols"], about["characters"]
         network = Cinet(self._weights.preset, len(self._symbols), len(about["styles"]))
-        self._network = load_for_inference(network, self._weights, self._device)
+        hand, named = part_for(self._weights, settings.hand)
+        self._network = load_for_inference(network, adapted(self._weights, hand), self._device)
+        self.about |= named
 
     def attention(self, request: Request) -> tuple[Box, Plane]:
         """A frame on the page, and over it, from 0 to 1, the Grad-CAM of the reading, or else of the best guess."""

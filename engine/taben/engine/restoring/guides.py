@@ -28,8 +28,11 @@ class Guides:
         for crop in request.exemplars:
             tile, _, _ = Framing.of(crop, light_strokes=request.light_strokes).tiles(self._size)
             guides.append(Guide(tile.clip(0, 1), GuideKind.SAME_HAND, {"same_hand": list(crop.box_on_page)}))
+        return guides + self.of_fonts(reading)
+
+    def of_fonts(self, reading: str) -> list[Guide]:
         own = self._from_fonts([self.own_font] if self.own_font else [], reading)
-        return guides + (own or self._from_fonts(self._bundled, reading))
+        return own or self._from_fonts(self._bundled, reading)
 
     def _from_fonts(self, fonts: list[Font], reading: str) -> list[Guide]:
         tiles = ((font, font.tile(reading, self._size)) for font in fonts)

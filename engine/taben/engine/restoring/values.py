@@ -1,7 +1,7 @@
 """The plain values that cross between the window, the worker and the store."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -102,6 +102,8 @@ class Settings:
     """A folder whose weights replace the shipped ones that read a page."""
     repaint: Schedule | None = None
     """For Orpaint, in place of its quick sampler."""
+    hand: bytes | None = field(default=None, repr=False)
+    """What `learning` has learnt of a stone, for the reader and CINet."""
 
 
 @dataclass(frozen=True)
