@@ -1,19 +1,16 @@
-"""The stone's own characters, as guides and searched by shape: python -m benchmarks.evidence.concordance BENCH
+"""The stone's own characters, searched by shape: python -m benchmarks.evidence.concordance BENCH
 
-Hidden characters that stand sound elsewhere on their page are restored with those instances and with the font alone.
-For the search, one instance of a repeated character is traced with an even brush, askew, and the others are sought.
+One instance of a repeated character is traced with an even brush, askew, and the others are sought.
 """
 
 import sys
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from benchmarks.evidence.pages import labelled_pages
-from taben.app.workbench import models
 from taben.engine.evidence.concordance import Instance, instances, like_shape, of_character
 from taben.engine.evidence.warps import blurred, widened
 from taben.engine.evidence.witness import Witness
@@ -21,9 +18,6 @@ from taben.engine.imaging.geometry import Box, Mask, resize, without_pits
 from taben.engine.imaging.levels import Levels
 from taben.engine.imaging.tone import grey
 from taben.engine.reading.values import Transcript
-from taben.engine.restoring.page import Page
-from taben.engine.restoring.values import Settings
-from taben.projects.plates.restored import patched
 
 
 def traced(instance: Instance, random: np.random.Generator) -> Mask:
@@ -38,18 +32,8 @@ def traced(instance: Instance, random: np.random.Generator) -> Mask:
 
 
 def main(bench: Path) -> None:
-    restorer, random, figures = (
-        models.restorer(Settings()),
-        np.random.default_rng(0),
-        defaultdict[str, list[float]](list),
-    )
+    random, figures = np.random.default_rng(0), defaultdict[str, list[float]](list)
     for labelled in labelled_pages(bench):
-        page = Page(labelled.damaged, labelled.mask, dict(enumerate(labelled.characters)))
-        for key in labelled.hidden:
-            if (request := page.request(key, 0)) and request.exemplars:
-                for name, guided in (("its own instances", request), ("the font", replace(request, exemplars=()))):
-                    result = patched(page.pixels, [restorer.restore([guided])[0].patch], Box.of(page.pixels))
-                    figures[f"stroke IoU with {name}"].append(labelled.stroke_iou(result, page.characters[key].box))
         transcript = Transcript.given(labelled.lines, [], np.zeros_like(labelled.mask))
         found = list(instances(Witness(labelled.name, labelled.intact, transcript)))
         for instance in found:

@@ -1,48 +1,65 @@
 """Bending a glyph onto the traces of a character, so far as one hand differs from another."""
 
+from functools import cache
+from typing import NamedTuple
+
+import cv2
 import numpy as np
 
-from taben.engine.evidence.warps import Points, blurred, grid, remapped
+from taben.engine.evidence.warps import blurred, grid, remapped
 from taben.engine.imaging.geometry import Box, Plane, resize
 
 SIZE, COARSE, KNOTS = 128, 32, 5
-BLURS = (2.0, 2.0, 1.5, 1.5, 1.5, 1.1, 1.1, 1.1, 0.8, 0.8, 0.8, 0.8)
-"""One for each step of Gauss-Newton, in pixels of the coarse tile."""
+STAGES = ((2.0, 2), (1.5, 2), (1.1, 2), (0.8, 3))
+"""Coarse to fine: the blur in pixels of the coarse tile, and the steps of Gauss-Newton."""
 AFFINE, LOCAL, NOISE = 0.07, 0.035, 2.5
 """How far the whole and each knot are expected to move, as shares of the frame. The misfit that is worth as much."""
 
 
-def _basis(size: int) -> Points:
-    points, knots = grid(Box(0, 0, 1, 1), size, size), grid(Box(0, 0, 1, 1), KNOTS, KNOTS).reshape(-1, 2)
-    bumps = np.exp(-np.square((points[..., None, :] - knots) * KNOTS).sum(-1) / 1.4)
-    return np.dstack([AFFINE * np.ones((size, size)), 2 * AFFINE * (points - 0.5), LOCAL * bumps]).astype(np.float32)
+class Bend(NamedTuple):
+    terms: Plane
+    misfit: float
+    """The mean squared difference that is left, between planes whose mean square is 1."""
+
+    def __call__(self, glyph: Plane) -> Plane:
+        """A square tile of any size."""
+        centres, basis = _basis(size := len(glyph))
+        padded = cv2.copyMakeBorder(glyph, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+        return remapped(padded, centres + 1 + size * (basis @ self.terms).reshape(centres.shape))
 
 
-_BASES = {size: _basis(size) for size in (SIZE, COARSE)}
+def fit(glyph: Plane, traces: Plane, sound: Plane) -> Bend:
+    """All are square tiles. Only where `sound` is 1 do the traces pull."""
+    small, seen, weight = (resize(plane, COARSE, COARSE) for plane in (glyph, traces * sound, sound))
+    basis = _basis(COARSE)[1]
+    bend, total = Bend(np.zeros((basis.shape[1], 2), np.float32), 0), weight.sum() + 1e-6
+
+    def evened(plane: Plane) -> Plane:
+        """So that a light hand and a heavy one compare."""
+        plane = blurred(plane, blur) / (cover + 0.05)
+        return np.asarray(plane / np.sqrt((weight * plane**2).sum() / total + 1e-4), np.float32)
+
+    for blur, steps in STAGES:
+        cover = blurred(weight, blur)
+        wanted, trust = evened(seen), np.sqrt(weight * cover).reshape(-1, 1) / NOISE
+        for _ in range(steps):
+            laid = evened(bend(small) * weight)
+            slopes = (cv2.Sobel(laid + wanted, -1, *axis, ksize=1, scale=COARSE / 4) for axis in ((1, 0), (0, 1)))
+            jacobian = np.hstack([basis * (trust * slope.reshape(-1, 1)) for slope in slopes])
+            pull = jacobian.T @ (trust.ravel() * (wanted - laid).ravel()) - bend.terms.T.ravel()
+            change = np.linalg.solve(jacobian.T @ jacobian + np.eye(len(pull), dtype=np.float32), pull)
+            bend = Bend(bend.terms + change.reshape(2, -1).T, float((weight * (wanted - laid) ** 2).sum() / total))
+    return bend
 
 
 def bent(glyph: Plane, traces: Plane, sound: Plane) -> Plane:
-    """All are (SIZE, SIZE). Only where `sound` is 1 do the traces pull."""
-    small, seen, weight = (resize(plane, COARSE, COARSE) for plane in (glyph, traces * sound, sound))
-    terms = np.zeros((_BASES[COARSE].shape[-1], 2))
-    for blur in BLURS:
-        laid = _moved(small, terms)
-        laid, wanted = (
-            _evened(blurred(p, blur) / (blurred(weight, blur) + 0.05), weight) for p in (laid * weight, seen)
-        )
-        slopes = np.stack([np.gradient((laid + wanted) / 2, 1 / COARSE, axis=axis) for axis in (1, 0)], -1)
-        jacobian = (_BASES[COARSE][..., None] * slopes[..., None, :]).reshape(COARSE**2, -1)
-        weighted = jacobian.T * (weight * blurred(weight, blur)).ravel() / NOISE**2
-        pull = weighted @ (wanted - laid).ravel() - terms.ravel()
-        terms += np.linalg.solve(weighted @ jacobian + np.eye(terms.size), pull).reshape(-1, 2)
-    return _moved(glyph, terms)
+    return fit(glyph, traces, sound)(glyph)
 
 
-def _evened(plane: Plane, weight: Plane) -> Plane:
-    """So that a light hand and a heavy one compare."""
-    return np.asarray(plane / np.sqrt((weight * plane**2).sum() / (weight.sum() + 1e-6) + 1e-4), np.float32)
-
-
-def _moved(glyph: Plane, terms: Points) -> Plane:
-    size = len(glyph)
-    return remapped(np.pad(glyph, 1), grid(Box.of(glyph), size, size) + 1 + size * _BASES[size] @ terms)
+@cache
+def _basis(size: int) -> tuple[Plane, Plane]:
+    """The centres of a tile's pixels, (size, size, 2), and how far each term moves each, (pixels, terms)."""
+    points, knots = grid(Box(0, 0, 1, 1), size, size), grid(Box(0, 0, 1, 1), KNOTS, KNOTS).reshape(-1, 2)
+    bumps = np.exp(-np.square((points[..., None, :] - knots) * KNOTS).sum(-1).clip(max=30) / 1.4)
+    basis = np.dstack([AFFINE * np.ones((size, size)), 2 * AFFINE * (points - 0.5), LOCAL * bumps])
+    return (size * points).astype(np.float32), basis.reshape(size**2, -1).astype(np.float32)

@@ -20,7 +20,6 @@ from taben.engine.restoring.guides import Guide, Guides
 from taben.engine.restoring.values import SURE, Candidate, Request, Settings
 from taben.resources import shipped_weights
 
-GUIDE_WEIGHTS = {GuideKind.NONE: 1.0, GuideKind.FONT: 1.0, GuideKind.SAME_HAND: 3.0}
 RIDGE_GAIN, RIDGE_WIDTH, RIDGE_LIFT = 2.0, 3 / 64, 0.04
 """For `ridges`. The width is a share of the frame."""
 
@@ -91,11 +90,12 @@ class GuidedRestorer(ABC):
 
     def _strokes(self, framing: Framing, request: Request, reading: str | None) -> tuple[Plane, list[Guide]]:
         """What the drawings with each guide, in each view, agree on."""
-        views, guides = Views(request.seed, self._device.place), self._guides.of(reading, request) if reading else []
+        views = Views(request.seed, self._device.place)
+        guides = self._guides.of(reading, request, framing) if reading else []
         used = guides or [Guide(np.zeros((self._size, self._size), np.float32), GuideKind.NONE, {})]
         tiles, kinds = self._tensor([[guide.tile] for guide in used]), self._tensor([guide.kind for guide in used])
         each = views.merge(self._draw(framing, views, reading, tiles, kinds), 3 * self._size).cpu().numpy()
-        likelihood = np.asarray(np.average(each, 0, [GUIDE_WEIGHTS[g.kind] for g in used]), np.float32)
+        likelihood = np.asarray(np.average(each, 0, [guide.weight for guide in used]), np.float32)
         return ridges(likelihood, RIDGE_WIDTH * len(likelihood), RIDGE_GAIN, RIDGE_LIFT), guides
 
     def _looks(self, framing: Framing, views: Views) -> Tensor:

@@ -1,13 +1,22 @@
-"""Choosing the glyphs that guide a restoration."""
+"""Choosing the glyphs that guide a restoration: the stone's own character, or else its components, or else a font."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from taben.engine.imaging.geometry import Plane
+import numpy as np
+
+from taben.engine.evidence.bending import SIZE, fit
+from taben.engine.evidence.borrowing import lent, shared_part
+from taben.engine.evidence.warps import widened
+from taben.engine.imaging.geometry import Plane, resize
 from taben.engine.networks.guidance import GuideKind
 from taben.engine.restoring.framing import Framing
-from taben.engine.restoring.values import Request
+from taben.engine.restoring.values import Crop, Request
 from taben.engine.text.fonts import Font, bundled_font_paths
+
+FONT_WEIGHT, BORROWED_WEIGHT, OWN_WEIGHT = 1.0, 2.0, 3.0
+LEAST_HIDDEN = 0.1
+"""The share of a component that must be under the damage for it to be borrowed."""
 
 
 class Guide(NamedTuple):
@@ -15,6 +24,8 @@ class Guide(NamedTuple):
     kind: GuideKind
     source: dict[str, Any]
     """For the provenance."""
+    weight: float = FONT_WEIGHT
+    """Of what is drawn with it, in the mean over the guides."""
 
 
 class Guides:
@@ -22,18 +33,54 @@ class Guides:
         self.own_font = Font(own_font) if own_font else None
         self._bundled, self._size = [Font(path) for path in bundled_font_paths()], size
 
-    def of(self, reading: str, request: Request) -> list[Guide]:
-        """The rubbing's own instances, and the user's font or, where that has no glyph, the bundled ones."""
-        guides = []
-        for crop in request.exemplars:
-            tile, _, _ = Framing.of(crop, light_strokes=request.light_strokes).tiles(self._size)
-            guides.append(Guide(tile.clip(0, 1), GuideKind.SAME_HAND, {"same_hand": list(crop.box_on_page)}))
-        return guides + self.of_fonts(reading)
+    def of(self, reading: str, request: Request, framing: Framing) -> list[Guide]:
+        """The best first. Fonts always follow, to outvote a flaw in the stone's own."""
+        if not request.exemplars and not request.lenders:
+            return self.of_fonts(reading)
+        traces, _, damage = (tile.clip(0, 1) for tile in framing.tiles(SIZE))
+        own = self._instances(request, traces, 1 - damage) or self._borrowed(reading, request, traces, 1 - damage)
+        return own + self.of_fonts(reading)
 
     def of_fonts(self, reading: str) -> list[Guide]:
-        own = self._from_fonts([self.own_font] if self.own_font else [], reading)
-        return own or self._from_fonts(self._bundled, reading)
+        """The user's font or, where that has no glyph, the bundled ones."""
+        tiles = self._tiles(reading, self._size)
+        return [Guide(tile, GuideKind.FONT, {"font": font.name}) for font, tile in tiles]
 
-    def _from_fonts(self, fonts: list[Font], reading: str) -> list[Guide]:
-        tiles = ((font, font.tile(reading, self._size)) for font in fonts)
-        return [Guide(tile.clip(0, 1), GuideKind.FONT, {"font": font.name}) for font, tile in tiles if tile is not None]
+    def _instances(self, request: Request, traces: Plane, sound: Plane) -> list[Guide]:
+        """Warped onto the traces, in the order of their fit."""
+        fitted = []
+        for crop in request.exemplars:
+            bend = fit(picture := _picture(crop, request), traces, sound)
+            source = {"same_hand": list(crop.box_on_page)}
+            fitted.append((bend.misfit, Guide(self._sized(bend(picture)), GuideKind.SAME_HAND, source, OWN_WEIGHT)))
+        return [guide for _, guide in sorted(fitted, key=lambda pair: pair[0])]
+
+    def _borrowed(self, reading: str, request: Request, traces: Plane, sound: Plane) -> list[Guide]:
+        """A font's glyph with the stone's components in place of those that are damaged, if it has any."""
+        for font, glyph in self._tiles(reading, SIZE)[:1]:
+            rest, parts, sources = glyph, [], {}
+            for slot, other, crop in request.lenders:
+                if slot in sources or (donor := font.tile(other, SIZE)) is None:
+                    continue
+                if not (shared := shared_part(slot, glyph, donor)) or sound[shared[0]].mean() > 1 - LEAST_HIDDEN:
+                    continue
+                if (part := lent(_picture(crop, request), donor, shared[1], shared[0])) is not None:
+                    rest, parts = rest * ~widened(shared[0], 2), [*parts, part]
+                    sources[slot] = {"component": slot.component, "from": other, "box": list(crop.box_on_page)}
+            if parts:
+                whole, source = np.max([rest, *parts], 0), {"borrowed": list(sources.values()), "font": font.name}
+                return [Guide(self._sized(fit(whole, traces, sound)(whole)), GuideKind.FONT, source, BORROWED_WEIGHT)]
+        return []
+
+    def _tiles(self, reading: str, size: int) -> list[tuple[Font, Plane]]:
+        for fonts in ([self.own_font] if self.own_font else [], self._bundled):
+            if tiles := [(font, tile.clip(0, 1)) for font in fonts if (tile := font.tile(reading, size)) is not None]:
+                return tiles
+        return []
+
+    def _sized(self, tile: Plane) -> Plane:
+        return resize(tile, self._size, self._size).clip(0, 1)
+
+
+def _picture(crop: Crop, request: Request) -> Plane:
+    return Framing.of(crop, light_strokes=request.light_strokes).tiles(SIZE)[0].clip(0, 1)

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +12,11 @@ from taben.engine.imaging.geometry import Box, Mask, Pixels, frame_around
 from taben.engine.imaging.tone import has_light_strokes
 from taben.engine.restoring.holes import hole_requests
 from taben.engine.restoring.values import LARGEST_CHARACTER, Character, Crop, Request
+from taben.engine.text.components import Slot, slots
 
 REACH = 0.4
 """A character answers for damage this far from its box, as a share of its side."""
-MOST_EXEMPLARS, SURE_EXEMPLAR = 3, 0.9
+MOST_EXEMPLARS, MOST_LENDERS, SURE_EXEMPLAR = 3, 2, 0.9
 
 
 class Page:
@@ -46,7 +49,8 @@ class Page:
         crop, reading = self._crop(character.box), character.taken_for()
         area, exemplars = self._owners(crop.region) == key, self._exemplars(character.box, reading)
         read = bool(character.guess and not character.reading)
-        return Request(crop, area, self._light_strokes, key, reading, exemplars, seed, read)
+        lenders = self._lenders(character.box, reading) if reading and not exemplars else ()
+        return Request(crop, area, self._light_strokes, key, reading, exemplars, seed, read, lenders=lenders)
 
     def character_requests(self, seed: int) -> Iterator[Request]:
         return filter(None, (self.request(key, seed) for key in self.characters))
@@ -97,14 +101,30 @@ class Page:
         return owners
 
     def _exemplars(self, box: Box, reading: str | None) -> tuple[Crop, ...]:
-        """Sound instances of like size, nearest first: a title's 之 is no pattern for the text's."""
-        others = (self.characters[key] for key in self._by_reading[reading]) if reading else ()
-        alike = [other.box for other in others if not other.damaged and 0.7 < other.box.side / box.side < 1.4]
-        alike.sort(key=lambda other: abs(other.x0 - box.x0) + abs(other.y0 - box.y0))
-        sound = (
-            other for other in alike if self.damage[(frame_around(other) & Box.of(self.damage)).slices].mean() < 0.02
+        found = self._patterns(box, self._by_reading.get(reading, []) if reading else [])
+        return tuple(self._crop(other.box) for other in islice(found, MOST_EXEMPLARS))
+
+    def _lenders(self, box: Box, reading: str) -> tuple[tuple[Slot, str, Crop], ...]:
+        return tuple(
+            (slot, str(other.taken_for()), self._crop(other.box))
+            for slot in slots(reading)
+            for other in islice(self._patterns(box, self._by_slot[slot]), MOST_LENDERS)
         )
-        return tuple(self._crop(other) for other, _ in zip(sound, range(MOST_EXEMPLARS), strict=False) if other != box)
+
+    @cached_property
+    def _by_slot(self) -> defaultdict[Slot, list[int]]:
+        found = defaultdict[Slot, list[int]](list)
+        for reading, keys in self._by_reading.items():
+            for slot in slots(reading) if reading else ():
+                found[slot] += keys
+        return found
+
+    def _patterns(self, box: Box, keys: list[int]) -> Iterator[Character]:
+        """Those that are sound and of like size, nearest first: a title's 之 is no pattern for the text's."""
+        others = (self.characters[key] for key in keys)
+        alike = [c for c in others if not c.damaged and c.box != box and 0.7 < c.box.side / box.side < 1.4]
+        alike.sort(key=lambda c: abs(c.box.x0 - box.x0) + abs(c.box.y0 - box.y0))
+        return (c for c in alike if self.damage[(frame_around(c.box) & Box.of(self.damage)).slices].mean() < 0.02)
 
 
 def _reach(box: Box) -> Box:

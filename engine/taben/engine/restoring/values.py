@@ -11,6 +11,7 @@ from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.geometry import Box, Mask, Pixels, Plane
 from taben.engine.imaging.large import taken
 from taben.engine.imaging.strokes import Strokes
+from taben.engine.text.components import Slot
 
 SMALLEST_CHARACTER, LARGEST_CHARACTER = 8, 8000
 SURE = 0.5
@@ -143,6 +144,8 @@ class Request:
     """`reading`, or the lack of one, comes from reading the page, so a restorer makes no guess of its own."""
     strokes: Strokes | None = None
     """Where they were measured over more than this crop."""
+    lenders: tuple[tuple[Slot, str, Crop], ...] = ()
+    """For want of exemplars: sound characters, with their readings, that have one of its components in its place."""
 
 
 @dataclass(frozen=True)
