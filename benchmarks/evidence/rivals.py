@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.evidence.pages import labelled_pages
 from taben.app.workbench.models import examiner
 from taben.engine.evidence.bending import SIZE
-from taben.engine.evidence.rivals import VIEWS, Verdict, check, weigh
+from taben.engine.evidence.rivals import Verdict, check, weigh
 from taben.engine.restoring.framing import Framing
 from taben.engine.restoring.page import Page
 from taben.engine.restoring.values import Settings
@@ -29,7 +29,7 @@ def main(bench: Path) -> None:
         page = Page(labelled.damaged, labelled.mask, dict(enumerate(labelled.characters)))
         for request in (page.portrait(key, 0) for key in labelled.hidden):
             crop, true, light = request.crop, str(request.reading), request.light_strokes
-            (seen,) = eyes.glance(np.array([Framing.of(crop, light_strokes=light).tiles(SIZE)]), VIEWS)
+            (seen,) = eyes.glance(np.array([Framing.of(crop, light_strokes=light).tiles(SIZE)]))
             pair, started = [true, eyes.challenger([true], seen)], time.perf_counter()
             counts["disputed"][weigh(crop, pair, eyes, light_strokes=light).rivals[0].verdict] += 1
             seconds.append(time.perf_counter() - started)

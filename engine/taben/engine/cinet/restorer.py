@@ -33,7 +33,7 @@ class CinetRestorer(GuidedRestorer):
         about = self._weights.about
         self._symbols, self._characters = about["symbols"], about["characters"]
         network = Cinet(self._weights.preset, len(self._symbols), len(about["styles"]))
-        hand, named = part_for(self._weights, settings.hand)
+        hand, named = part_for(settings.hand, self._weights)
         self._network = load_for_inference(network, adapted(self._weights, hand), self._device)
         self.about |= named
 

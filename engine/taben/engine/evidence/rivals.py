@@ -17,7 +17,7 @@ import numpy as np
 from taben.engine.errors import TabenError
 from taben.engine.evidence.bending import SIZE, bent
 from taben.engine.evidence.eyes import Eyes
-from taben.engine.evidence.glyphs import tiles_of
+from taben.engine.evidence.glyphs import tile_of
 from taben.engine.evidence.warps import widened
 from taben.engine.imaging.geometry import Box, Mask, Plane, grade, without_pits
 from taben.engine.restoring.framing import Framing
@@ -26,7 +26,7 @@ from taben.engine.text.variants import fold
 
 DECISIVE, UNASKED = 4.0, 6.0
 """The lead that decides between two readings, and that which a character needs that nobody proposed."""
-MOST_RIVALS, VIEWS = 12, 4
+MOST_RIVALS = 12
 LEEWAY, LARGEST_PIT, LEAST_TRACES = 5, 24, 0.015
 """Pixels of the frame by which a stroke may miss, and the area that is no stroke. The share that must show strokes."""
 
@@ -92,13 +92,13 @@ def weigh(
     readings, framing = checked_rivals(readings), Framing.of(crop, light_strokes=light_strokes)
     evidence = np.array(framing.tiles(SIZE))
     traces, under, damage = evidence[0].clip(0, 1), evidence[1], evidence[2].clip(0, 1)
-    (seen,), words = eyes.glance(evidence[None], VIEWS), Counter(map(fold, readings))
+    (seen,), words = eyes.glance(evidence[None]), Counter(map(fold, readings))
     # The stone's spelling of a word is a match, unless it is the spelling that is in dispute.
     forms = [eyes.spelling(reading, seen) if words[fold(reading)] == 1 else reading for reading in readings]
     forms.append(eyes.challenger(readings, seen))
-    fitted = [[bent(tile, traces, 1 - damage) for tile in tiles_of(form, SIZE, font)] for form in forms]
-    pictures = [eyes.glance(np.array([(g * (1 - damage), under, damage) for g in some]), 1).mean(0) for some in fitted]
-    leads = _leads(seen, np.array(pictures), eyes.expect(forms))
+    fitted = [bent(tile_of(form, SIZE, font), traces, 1 - damage) for form in forms]
+    pictures = eyes.glance(np.array([(glyph * (1 - damage), under, damage) for glyph in fitted]))
+    leads = _leads(seen, pictures, eyes.expect(forms))
     cut = without_pits(traces > 0.5, LARGEST_PIT)
     if grade(crop.damage, crop.box & Box.of(crop.damage)) > NEARLY_LOST or cut.mean() < LEAST_TRACES:
         leads[:] = 0
@@ -112,8 +112,7 @@ def weigh(
             verdict = Verdict.SUPPORTED
         elif lead <= -(DECISIVE if m < len(readings) else UNASKED):
             verdict = Verdict.CONTRADICTED
-        laid = (_strokes(glyph > 0.5, cut, damage > 0.5) for glyph in fitted[n])
-        strokes = min(laid, key=lambda one: int(one.missing.sum() + one.unexplained.sum()))
+        strokes = _strokes(fitted[n] > 0.5, cut, damage > 0.5)
         return Rival(readings[n], forms[n], verdict, [*readings, forms[-1]][m], round(lead, 1), strokes)
 
     return Weighing(framing.frame_on_page, damage > 0.5, [rival(n) for n in range(len(readings))])

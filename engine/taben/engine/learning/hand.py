@@ -13,18 +13,22 @@ type Part = dict[str, Tensor]
 
 
 def packed(parts: Mapping[str, Part]) -> bytes:
-    """`parts` go by the hash of their weights."""
+    """`parts` go by `fitting`."""
     return safetensors.torch.save(
-        {f"{sha256}/{name}": t.cpu().contiguous() for sha256, part in parts.items() for name, t in part.items()}
+        {f"{fits}/{name}": t.cpu().contiguous() for fits, part in parts.items() for name, t in part.items()}
     )
 
 
-def part_for(weights: Weights, hand: bytes | None) -> tuple[Part, dict[str, str]]:
+def fitting(*weights: Weights) -> str:
+    return "+".join(one.sha256 for one in weights)
+
+
+def part_for(hand: bytes | None, *weights: Weights) -> tuple[Part, dict[str, str]]:
     """What `hand` has for `weights`, and what a provenance then says. Both are empty if it has nothing."""
     if hand is None:
         return {}, {}
     try:
-        tensors, prefix = safetensors.torch.load(hand), f"{weights.sha256}/"
+        tensors, prefix = safetensors.torch.load(hand), f"{fitting(*weights)}/"
     except safetensors.SafetensorError as error:
         raise TabenError("the learnt hand cannot be read; learn it again") from error
     part = {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}

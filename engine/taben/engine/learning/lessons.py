@@ -42,10 +42,10 @@ def lessons(witnesses: Iterable[Witness], random: np.random.Generator) -> list[L
     return found
 
 
-def harmed(tones: Tensor, masked: Tensor | float = 1) -> Tensor:
-    """(n, 1, size, size) to evidence with synthetic damage, which has a mask where `masked` is 1."""
+def harmed(tones: Tensor) -> Tensor:
+    """(n, 1, size, size) to evidence with synthetic damage."""
     damaged, mask, _ = damage(tones, tones[:0])
-    return evidence(damaged, mask * masked)
+    return evidence(damaged, mask)
 
 
 def _confirmed(witness: Witness) -> Iterator[Lesson]:

@@ -1,44 +1,62 @@
-"""A recogniser that expects each character as one hand writes it."""
+"""A reader that expects each character as one hand writes it.
+
+A hand is an offset from where a network expects each character to where it sees it. The offsets are taken to be a
+Gaussian process, so that a confirmed character moves those that are like it too, and all move by what they share.
+"""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import override
 
 import numpy as np
 import torch
 
+from taben.engine.cinet.structure import Structure
 from taben.engine.encoders.network import RADIUS
 from taben.engine.encoders.recogniser import Recogniser
 from taben.engine.imaging.geometry import Plane
 from taben.engine.learning.hand import Part
-from taben.engine.networks.device import Device
-from taben.engine.networks.weights import Weights
+from taben.engine.reading.panel import Panel
 
-COMMON, KINDRED, REACH, NOISE = 0.2, 1.0, 3.0, 1.0
-"""The variance of a hand's offsets that all characters share, and that like ones do; how fast that falls with the
-cosine between them; and the variance of one carving."""
+COMMON, KINDRED, REACH = 0.2, 1.0, 3.0
+"""Against 1 for a single carving: the variance of what all offsets share, and of what those of like characters do.
+How fast that falls with the cosine between them."""
 
 
-class HandRecogniser(Recogniser):
-    def __init__(self, weights: Weights, device: Device, part: Part) -> None:
-        super().__init__(weights, device)
-        self._part = part
+class HandPanel(Panel):
+    def __init__(self, recogniser: Recogniser, structure: Structure, part: Part) -> None:
+        self._plain, self._part = Panel(recogniser, structure), part
+        super().__init__(recogniser, structure)
+
+    @cached_property
+    @override
+    def embeddings(self) -> Plane:
+        return moved(self._plain.embeddings, self._part)
 
     @override
     def embed(self, readings: Sequence[str]) -> Plane:
-        return moved(super().embed(readings), self._part) if self._part else super().embed(readings)
+        return moved(self._plain.embed(readings), self._part)
 
 
-def fitted(expected: Plane, seen: Plane) -> Part:
-    """From (lessons, width) twice: each one's IDS, and its picture. It is a Gaussian process over the offsets."""
-    along = np.mean((expected * seen).sum(1)) / RADIUS**2
-    pulls = np.linalg.solve(_kinship(expected, expected) + NOISE * np.eye(len(seen)), seen / along - expected)
-    return {"anchors": torch.from_numpy(expected).half(), "pulls": torch.from_numpy(pulls).half()}
+def fitted(expected: Plane, seen: Plane, width: int) -> Part:
+    """From (lessons, both widths) twice: what a panel expects, and what it sees. The recogniser has `width`."""
+    part = {}
+    for n, (own, sight) in enumerate(zip(np.hsplit(expected, [width]), np.hsplit(seen, [width]), strict=True)):
+        scale = RADIUS / np.linalg.norm(sight, axis=1).mean()
+        pulls = np.linalg.solve(_kinship(own, own) + np.eye(len(own)), scale * sight - own)
+        part |= {f"anchors {n}": own, f"pulls {n}": pulls}
+    return {name: torch.tensor(values, dtype=torch.half) for name, values in part.items()}
 
 
 def moved(expected: Plane, part: Part) -> Plane:
-    anchors, pulls = (part[name].float().numpy() for name in ("anchors", "pulls"))
-    found = expected + _kinship(expected, anchors) @ pulls
-    return np.asarray(RADIUS * found / np.linalg.norm(found, axis=1, keepdims=True), np.float32)
+    def one(n: int, own: Plane) -> Plane:
+        anchors, pulls = (part[f"{name} {n}"].float().numpy() for name in ("anchors", "pulls"))
+        found = own + _kinship(own, anchors) @ pulls
+        return np.asarray(RADIUS * found / np.linalg.norm(found, axis=1, keepdims=True), np.float32)
+
+    if not part:
+        return expected
+    return np.hstack([one(*numbered) for numbered in enumerate(np.hsplit(expected, [part["anchors 0"].shape[1]]))])
 
 
 def _kinship(first: Plane, second: Plane) -> Plane:

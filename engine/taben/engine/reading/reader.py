@@ -17,6 +17,9 @@ from taben.engine.imaging.tone import has_light_strokes
 from taben.engine.language.context import Context
 from taben.engine.layout.columns import Filling
 from taben.engine.layout.survey import Surveyor
+from taben.engine.learning.hand import part_for
+from taben.engine.learning.prototypes import HandPanel
+from taben.engine.reading.weights import reading_weights
 from taben.engine.networks.device import choose_device
 from taben.engine.networks.weights import load_weights
 from taben.engine.reading.damage import Mark, damage_mask, looks_hurt
@@ -43,15 +46,15 @@ class Reader:
         device, folder = choose_device(settings.device), settings.reading_weights
         if folder and not any((folder / f"{model}.safetensors").exists() for model in MODELS):
             raise TabenError(f"{folder}: holds no weights for {', '.join(MODELS)}")
-        own = {model: folder / f"{model}.safetensors" for model in MODELS if folder}
-        weights = [load_weights(own[m] if m in own and own[m].exists() else shipped_weights(m), m) for m in MODELS]
+        weights = [reading_weights(settings, model) for model in MODELS]
+        hand, named = part_for(settings.hand, weights[1], weights[3])
         self._surveyor, self._recogniser = Surveyor(weights[0], device), Recogniser(weights[1], device)
-        self._panel = Panel(self._recogniser, Structure(weights[3], device))
+        self._panel = HandPanel(self._recogniser, Structure(weights[3], device), hand)
         self._weigher = Weigher(self._panel, Context(weights[2], device))
         self.about: dict[str, Any] = {
             "weights_sha256": {model: file.sha256 for model, file in zip(MODELS, weights, strict=True)},
             "device": str(device),
-        }
+        } | named
 
     @torch.inference_mode()
     def read(
