@@ -10,24 +10,25 @@ from taben.engine.evidence.rivals import Verdict, check, weigh
 from taben.engine.imaging.geometry import Box
 from taben.engine.restoring.page import Page
 from taben.engine.restoring.values import Character, Crop
+from taben.engine.text.fonts import bundled_font_paths
 
 
 @pytest.fixture(scope="module")
 def weighed(stele, examiner):
     """The readings weighed against `char`, with the shares x0, y0, x1, y1 of its box under a spall."""
 
-    def weighed(char, readings, spall):
+    def weighed(char, readings, spall, font=None):
         page = stele([char + "之"])
         box, pixels, damage = page.boxes[0], page.intact.copy(), page.damage
         part = Box(*np.rint(np.multiply(spall, 2 * [box.width, box.height])).astype(int)).moved(box.x0, box.y0)
         pixels[part.slices], damage[part.slices] = 205, True
-        return weigh(Crop.about(pixels, damage, box), readings, examiner, light_strokes=True).rivals
+        return weigh(Crop.about(pixels, damage, box), readings, examiner, light_strokes=True, font=font).rivals
 
     return weighed
 
 
 def test_the_traces_decide_where_the_readings_part(weighed):
-    right, wrong = weighed("河", ["河", "柯"], (0.6, 0.5, 1, 1))
+    right, wrong = weighed("河", ["河", "柯"], (0.6, 0.5, 1, 1), bundled_font_paths()[0])
     assert (right.verdict, wrong.verdict) == (Verdict.SUPPORTED, Verdict.CONTRADICTED)
     found = [rival.described() for rival in (right, wrong)]
     assert found[0]["missing"] + found[0]["unexplained"] < 0.005 < found[1]["missing"] + found[1]["unexplained"]

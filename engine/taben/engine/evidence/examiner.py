@@ -37,14 +37,15 @@ class Examiner(Recogniser):
         return super().see(framings)
 
     @torch.inference_mode()
-    def glance(self, evidence: Plane) -> Plane:
-        own, other = (
-            functional.adaptive_avg_pool2d(torch.from_numpy(evidence), size)
-            for size in (self._size, self._structure.size)
-        )
+    def glance(self, evidence: Plane, views: int = 1) -> Plane:
+        looks = self._tensor(evidence)
+        if views > 1:
+            looks = torch.cat([self._views.look(planes)[:views] for planes in looks])
+        own, other = (functional.adaptive_avg_pool2d(looks, size) for size in (self._size, self._structure.size))
         with self._device.autocast():
-            first = self._network.glyph(own.to(self._device.place)).embedding
-        return np.hstack([first.cpu().numpy(), self._structure.see(other.numpy())])
+            first = self._network.glyph(own).embedding.cpu().numpy()
+        both = np.hstack([first, self._structure.see(other.cpu().numpy())])
+        return np.asarray(both.reshape(len(evidence), views, -1).mean(1))
 
     @torch.inference_mode()
     def expect(self, readings: Sequence[str]) -> Plane:

@@ -19,19 +19,16 @@ from taben.engine.layout.columns import Filling
 from taben.engine.layout.survey import Surveyor
 from taben.engine.learning.hand import part_for
 from taben.engine.learning.prototypes import HandPanel
-from taben.engine.reading.weights import reading_weights
 from taben.engine.networks.device import choose_device
-from taben.engine.networks.weights import load_weights
 from taben.engine.reading.damage import Mark, damage_mask, looks_hurt
 from taben.engine.reading.finding import find, usual_side
-from taben.engine.reading.panel import Panel
 from taben.engine.reading.values import Transcript
 from taben.engine.reading.weighing import Traces, Verdict, Weigher
+from taben.engine.reading.weights import reading_weights
 from taben.engine.restoring.framing import framings
 from taben.engine.restoring.values import NEARLY_LOST, SURE, Character, Guess, Settings, State
 from taben.engine.text.parallels import Consult
 from taben.engine.text.readings import Readings
-from taben.resources import shipped_weights
 
 MODELS = ("layout", "encoders", "language", "cinet")
 PASSAGE = 600
