@@ -48,7 +48,8 @@ def fit(glyph: Plane, traces: Plane, sound: Plane) -> Bend:
             jacobian = np.hstack([basis * (trust * slope.reshape(-1, 1)) for slope in slopes])
             pull = jacobian.T @ (trust.ravel() * (wanted - laid).ravel()) - bend.terms.T.ravel()
             change = np.linalg.solve(jacobian.T @ jacobian + np.eye(len(pull), dtype=np.float32), pull)
-            bend = Bend(bend.terms + change.reshape(2, -1).T, float((weight * (wanted - laid) ** 2).sum() / total))
+            terms = np.asarray(bend.terms + change.reshape(2, -1).T, np.float32)
+            bend = Bend(terms, float((weight * (wanted - laid) ** 2).sum() / total))
     return bend
 
 

@@ -40,11 +40,11 @@ class HandPanel(Panel):
 
 def fitted(expected: Plane, seen: Plane, width: int) -> Part:
     """From (lessons, both widths) twice: what a panel expects, and what it sees. The recogniser has `width`."""
-    part = {}
+    part: dict[str, Plane] = {}
     for n, (own, sight) in enumerate(zip(np.hsplit(expected, [width]), np.hsplit(seen, [width]), strict=True)):
         scale = RADIUS / np.linalg.norm(sight, axis=1).mean()
         pulls = np.linalg.solve(_kinship(own, own) + np.eye(len(own)), scale * sight - own)
-        part |= {f"anchors {n}": own, f"pulls {n}": pulls}
+        part |= {f"anchors {n}": own, f"pulls {n}": pulls.astype(np.float32)}
     return {name: torch.tensor(values, dtype=torch.half) for name, values in part.items()}
 
 

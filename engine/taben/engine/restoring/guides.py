@@ -58,7 +58,7 @@ class Guides:
     def _borrowed(self, reading: str, request: Request, traces: Plane, sound: Plane) -> list[Guide]:
         """A font's glyph with the stone's components in place of those that are damaged, if it has any."""
         for font, glyph in self._tiles(reading, SIZE)[:1]:
-            rest, parts, sources = glyph, [], {}
+            rest, parts, sources = glyph, list[Plane](), {}
             for slot, other, crop in request.lenders:
                 if slot in sources or (donor := font.tile(other, SIZE)) is None:
                     continue
