@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-VIEWS = 4
+VIEWS = 2
 LARGEST_SHIFT = 0.03
 
 
