@@ -119,24 +119,34 @@ def test_a_project_of_format_1_opens_whole(tmp_path):
     assert project.can_redo
 
 
-def test_format_1_is_migrated_by_the_first_write_and_keeps_every_row(tmp_path):
+def test_a_project_of_format_2_opens_whole(tmp_path):
+    project = Project(Path(__file__).with_name("format-2.taben").copy_into(tmp_path))
+    desk = Desk(project, *project.rubbings())
+    assert (desk.rubbing.stone, project.known_text(desk.rubbing)) == ("碑", "德")
+    assert desk.state.characters == {0: Character(Box(8, 8, 40, 40), "德")}
+    assert (desk.state.accepted, desk.state.rejected, project.can_redo) == ({2: 0}, {1}, True)
+    assert np.array_equal(desk.patches[0].area, desk.state.damage[desk.patches[0].box.slices])
+
+
+@pytest.mark.parametrize(("number", "sealed"), [("1", None), ("2", True)])
+def test_an_old_format_is_migrated_by_the_first_write_and_keeps_every_row(tmp_path, number, sealed):
     def rows(path):
         return {table: sql(path, f"SELECT * FROM {table}") for table in ("sources", "chunks", "steps", "candidates")}
 
-    path = Path(__file__).with_name("format-1.taben").copy_into(tmp_path)
+    path = Path(__file__).with_name(f"format-{number}.taben").copy_into(tmp_path)
     old, project = rows(path), Project(path)
     [rubbing] = project.rubbings()
     before = project.steps(rubbing.id)
-    assert sql(path, "SELECT * FROM alembic_version") == [("1",)]
+    assert sql(path, "SELECT * FROM alembic_version") == [(number,)]
     project.redo()
     project.undo()
     project.record(rubbing.id, naming("甲"))
-    assert sql(path, "SELECT * FROM alembic_version") == [("2",)]
+    assert sql(path, "SELECT * FROM alembic_version") == [("3",)]
     for table, now in rows(path).items():
         assert [new[: len(row)] for new, row in zip(now, old[table], strict=False)] == old[table]
     assert Project(path).steps(rubbing.id) == [*before, naming("甲")]
     seals = [holds for kind, _, holds in project.check_seals() if kind == "step"]
-    assert seals == [None] * len(old["steps"]) + [True]
+    assert seals == [sealed] * len(old["steps"]) + [True]
     with Database(path, create=False).transaction() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
     with pytest.raises(sqlite3.IntegrityError, match="append-only"):

@@ -8,7 +8,8 @@ from typer import Option
 from taben.app.cli import options
 from taben.app.cli.reporting import report_on
 from taben.engine.errors import TabenError
-lazy from taben.app.workbench.batch import Order, Restoring, RestoringBatch
+lazy from taben.app.workbench.batch import Order
+lazy from taben.app.workbench.restoring import Place, Restoring, RestoringBatch
 lazy from taben.engine.restoring.values import Schedule, Settings
 
 MOST_STEPS = 1000
@@ -26,6 +27,11 @@ def restore(
     encoding: options.Encoding = "utf-8",
     left_to_right: options.LeftToRight = False,
     project: Annotated[Path | None, Option(help="The project to record in.  [default: OUT/restorations.taben]")] = None,
+    stone: Annotated[str | None, Option(help="All the scans are of this stone, and lend each other exemplars.")] = None,
+    exemplar: Annotated[
+        list[str] | None,
+        Option(metavar="RUBBING:LINE.PLACE", help="This sound character guides all of its reading. Repeatable."),
+    ] = None,
     model: options.Model = "cinet",
     candidates: Annotated[int, Option(min=1, max=16, help="How many different results.")] = 1,
     clean_plate: Annotated[
@@ -46,9 +52,12 @@ def restore(
         raise TabenError("the clean plate is CIRI's; add --model ciri")
     if model == "orpaint" and not masks:
         raise TabenError("Orpaint fills what is masked; add --masks")
+    if model == "orpaint" and exemplar:
+        raise TabenError("Orpaint takes no guide; leave out --exemplar, or choose another --model")
     if repaint and (model != "orpaint" or not all(1 <= number <= MOST_STEPS for number in repaint)):
         raise TabenError(f"--repaint needs --model orpaint, and three numbers from 1 to {MOST_STEPS:,}")
     settings = Settings(model, weights, device, guide_font, reading_weights, Schedule(*repaint) if repaint else None)
     corpora = corpus or ([] if no_corpus else None)
     order = Order(paths, out, settings, masks, readings, corpora, text, encoding, left_to_right)
-    report_on(RestoringBatch(order, Restoring(project, seed, candidates, clean_plate)).run())
+    exemplars = [Place.typed(text) for text in exemplar or ()]
+    report_on(RestoringBatch(order, Restoring(project, seed, candidates, clean_plate, stone, exemplars)).run())

@@ -37,6 +37,7 @@ class Bars:
         for group in (
             [commands.open, commands.undo, commands.redo],
             [button(action, flat=True) for action in steps],
+            [_menu_button(tr("Evidence"), "scale-balance", commands.evidence)],
             [commands.zoom_out, commands.zoom_in, commands.fit],
             [commands.original, commands.wipe, commands.invert, self.levels],
             [_menu_button(tr("Layers"), "layers-outline", layers)],

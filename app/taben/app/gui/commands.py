@@ -48,6 +48,7 @@ class Commands:
             (tr("&Damage"), self._damage),
             (tr("&Character"), self._character),
             (tr("&Restore"), self._restore),
+            (tr("Ev&idence"), self._evidence),
         ):
             self._menu = window.menuBar().addMenu(title)
             fill()
@@ -295,6 +296,27 @@ class Commands:
         window.addAction(escaping := self._add("", "", window.escape, "Esc"))
         for action in (self.restore, self.accept, self.reject, entering, escaping):
             action.setAutoRepeat(False)  # A key that is held must not decide for characters that nobody has seen.
+
+    def _evidence(self) -> None:
+        window, editing, focus = self._window, self._window.editing, self._window.focus
+        add, viewing = partial(self._add, when=self._editing), partial(self._add, when=self._viewing)
+        self.evidence = self._menu
+        self.rivals = self._add(
+            tr("Rival readings…"), "scale-balance", window.ask_for_rivals, "Ctrl+K", when=lambda: focus.key is not None
+        )
+        self.concordance = viewing(tr("Concordance…"), "view-grid-outline", window.ask_for_concordance, "Ctrl+Shift+F")
+        self.collate = viewing(
+            tr("Collate with another rubbing…"), "compare-horizontal", window.ask_to_collate, "Ctrl+B"
+        )
+        self._menu.addSeparator()
+        self._add(
+            tr("Self-test with this character's damage"),
+            "",
+            lambda: editing.self_test(focus.key),
+            "Ctrl+U",
+            when=self._on_one,
+        )
+        add(tr("Self-test the page"), "test-tube", partial(editing.self_test, None), "Ctrl+Shift+U")
 
     def _show_layer(self, name: str, on: bool) -> None:
         self._window.canvas.set_look(**{name: on})

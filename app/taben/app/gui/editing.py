@@ -1,21 +1,24 @@
 """What the user does to the open rubbing, passed on to its desk or to the queue."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
 from operator import or_
+from typing import Any
 
 from PySide6.QtCore import QPointF
 
 from taben.app.gui.focus import Focus
-from taben.app.workbench import boxes, deciding, marking, retouching, transcribing
+from taben.app.workbench import boxes, deciding, lending, marking, retouching, transcribing
 from taben.app.workbench.desk import Desk
 from taben.app.workbench.equipment import MODELS
+from taben.app.workbench.queue import Job
 from taben.app.workbench.sheet import Subject
 from taben.app.workbench.wording import tr
 from taben.engine.imaging.geometry import Box
 from taben.engine.restoring.values import State
 from taben.engine.text.books import Book
 from taben.projects.store import steps
+from taben.projects.store.project import Rubbing
 
 
 class Editing:
@@ -163,6 +166,44 @@ class Editing:
     def restore_project(self) -> None:
         rubbings = self.session.now.rubbings
         self.session.commission(self._titled(tr("Restore the project")), lambda work: work.restore_all(rubbings))
+
+    def weigh(self, key: int, readings: Sequence[str]) -> Job | None:
+        if not (sheet := self.session.sheet):
+            return None
+        title = tr("Weigh {readings}", readings=" ".join(readings))
+        return self.session.commission(title, lambda work: work.weigh(sheet.rubbing, key, readings), urgent=True)
+
+    def choose_exemplar(self, exemplar: Mapping[str, Any] | None, reading: str | None = None) -> None:
+        """A damaged character is then drawn after it."""
+
+        def draw(_: None) -> None:
+            if self.focus.key == key and key is not None and self.session.sheet and self.session.sheet.grades[key]:
+                self.restore()
+
+        if (key := self.focus.key) is not None:
+            self._edit(partial(lending.choose, key=key, exemplar=exemplar, reading=reading), draw)
+
+    def self_test(self, key: int | None) -> None:
+        """With one character's damage, or for None, with the page's."""
+        if not (sheet := self.session.sheet):
+            return
+        if not (any(sheet.grades.values()) if key is None else sheet.grades[key]):
+            self.session.warned.emit(tr("There is no damage to test with. Read the page, or brush over the damage."))
+            return
+        title = tr("Self-test on {name}", name=sheet.rubbing.name)
+        self.session.commission(title, lambda work: work.self_test(sheet.rubbing, key), undivided=True)
+
+    def collate(self, others: Sequence[Rubbing]) -> Job | None:
+        if not (sheet := self.session.sheet):
+            return None
+        title = tr("Collate {name}", name=sheet.rubbing.name)
+        return self.session.commission(title, lambda work: work.collate(sheet.rubbing, others), urgent=True)
+
+    def accept_fills(self, numbers: Sequence[int]) -> None:
+        def tell(count: int) -> None:
+            self.session.said.emit(tr("Characters filled, as attested: {count}.", count=count))
+
+        self._edit(partial(deciding.accept_fills, numbers=numbers), tell)
 
     def _titled(self, title: str) -> str:
         return f"{title} ({', '.join(MODELS[model] for model in self.session.equipment.models)})"

@@ -42,9 +42,9 @@ class Files:
                 )
             )
 
-    def add(self, given: Sequence[str | Path]) -> None:
+    def add(self, given: Sequence[str | Path], *, stay: bool = False) -> None:
         if given and (project := self._session.now.project):
-            self._session.open(partial(opening.add_paths, project, given))
+            self._session.open(partial(opening.add_paths, project, given), stay=stay)
 
     def open_sample(self) -> None:
         self._session.open(opening.open_sample)

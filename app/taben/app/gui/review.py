@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QSpinBox
 from taben.app.gui.canvas.canvas import Canvas
 from taben.app.gui.canvas.view import View
 from taben.app.gui.editing import Editing
+from taben.app.gui.theme import DAMAGE
 from taben.app.gui.widgets import column, heading, plain_label, row
 from taben.app.workbench.deciding import above
 from taben.app.workbench.sheet import GRAZED, Subject
@@ -26,7 +27,9 @@ class Review(QFrame):
         super().__init__(frameShape=QFrame.Shape.StyledPanel)
         self._editing, self._canvas, self._focus, self._session = editing, canvas, editing.focus, editing.session
         self.active = False
-        self.count = heading("")
+        self.count, self.flagged = heading(""), plain_label(wrap=False)
+        self.flagged.setStyleSheet(f"color: {DAMAGE.name()}")
+        self.flagged.setMinimumWidth(1)
         self.confidence = QSpinBox(minimum=50, maximum=100, value=USUAL_CONFIDENCE, suffix="%")
         self.confidence.setAccessibleName(tr("Confidence"))
         self.accept_all = QPushButton()
@@ -34,7 +37,7 @@ class Review(QFrame):
             "Enter accept · 1–8 reading · X reject · I illegible · A more · F2 type · ←→ compare · ↑↓ skip · Esc leave"
         )
         hint = plain_label(keys, quiet=True)
-        self.setLayout(column(row(self.count, None, self.accept_all, self.confidence), hint, margin=6))
+        self.setLayout(column(row(self.count, self.flagged, None, self.accept_all, self.confidence), hint, margin=6))
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.hide()
         self.accept_all.clicked.connect(self.accept_above)
@@ -132,6 +135,8 @@ class Review(QFrame):
     def _mirror(self) -> None:
         if self.active and (sheet := self._session.sheet):
             count = len(above(sheet, self.confidence.value() / 100))
+            flagged = sum(bool((first := sheet.foremost(one)) and sheet.against(first)) for one in sheet.doubtful)
             self.count.setText(tr("To decide: {count}", count=len(sheet.doubtful)))
+            self.flagged.setText(tr("contradicted by the traces: {count}", count=flagged) if flagged else "")
             self.accept_all.setText(tr("Accept {count} at or above", count=count))
             self.accept_all.setEnabled(bool(count) and self._session.writable)

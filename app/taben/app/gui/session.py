@@ -41,6 +41,11 @@ class Standing(NamedTuple):
     can_undo: bool = False
     can_redo: bool = False
 
+    @property
+    def kin(self) -> list[Rubbing]:
+        """The rubbings of the open one's stone, itself among them."""
+        return [rubbing for rubbing in self.rubbings if self.sheet and self.sheet.rubbing.is_kin(rubbing)]
+
 
 class Session(QObject):
     opened = Signal()
@@ -73,8 +78,11 @@ class Session(QObject):
     def writable(self) -> bool:
         return bool(self.now.project and not self.now.project.read_only)
 
-    def open(self, find: Callable[[], Project]) -> None:
-        """The project that `find` gives, which may be the open one with scans added. If it fails, nothing changes."""
+    def open(self, find: Callable[[], Project], *, stay: bool = False) -> None:
+        """The project that `find` gives, which may be the open one with scans added. If it fails, nothing changes.
+
+        A new rubbing goes on show, unless the window is to `stay`.
+        """
 
         def work() -> str:
             try:
@@ -87,7 +95,7 @@ class Session(QObject):
             project.catch_up()
             rubbings = project.rubbings()
             new = [rubbing for rubbing in rubbings if not same or rubbing.id not in {r.id for r in before.rubbings}]
-            if new:
+            if new and not stay:
                 last = project.last_worked_on
                 self._lay_out(project, next((rubbing for rubbing in new if rubbing.id == last), new[0]))
             elif not same:
@@ -139,19 +147,22 @@ class Session(QObject):
         elsewhere = tr("That undo or redo changed this rubbing, not the one you had open.")
         self.edit(work, lambda turned: self.said.emit(elsewhere if turned else ""))
 
-    def commission(self, title: str, turns: Callable[[Commissions], Turns], *, urgent: bool = False) -> None:
+    def commission(
+        self, title: str, turns: Callable[[Commissions], Turns], *, urgent: bool = False, undivided: bool = False
+    ) -> Job | None:
         """The job begins once the edits that were made before it are in the project."""
         if not (project := self.now.project):
-            return
+            return None
         if project.read_only:
             self.warned.emit(f"{project.path}: {project.read_only}")
-            return
+            return None
 
         def in_turn(commissions: Commissions) -> Turns:
             self.clerk.wait_for(project.catch_up)
             return (yield from turns(commissions))
 
-        self.queue.add(title, in_turn(Commissions(project, self.worker, self.equipment, self._write)), urgent=urgent)
+        commissions = Commissions(project, self.worker, self.equipment, self._write)
+        return self.queue.add(title, in_turn(commissions), urgent=urgent, undivided=undivided)
 
     def close(self) -> None:
         self._timer.stop()

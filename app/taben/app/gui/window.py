@@ -31,6 +31,7 @@ from taben.app.gui.focus import Focus
 from taben.app.gui.messages import Activity, MessageBar, Welcome
 from taben.app.gui.panels.candidates import CandidatesPanel
 from taben.app.gui.panels.details import DetailsPanel
+from taben.app.gui.panels.grounds import Grounds
 from taben.app.gui.panels.queue import QueuePanel
 from taben.app.gui.panels.reading import ReadingPanel
 from taben.app.gui.panels.record import RecordPanel
@@ -44,6 +45,9 @@ from taben.app.gui.widgets import Field, button, column, dropped, holding, plain
 from taben.app.workbench.sheet import Subject
 from taben.app.workbench.wording import tr
 from taben.engine.restoring.values import Settings
+lazy from taben.app.gui.dialogs.collation import Collation
+lazy from taben.app.gui.dialogs.concordance import Concordance
+lazy from taben.app.gui.dialogs.rivals import Rivals
 lazy from taben.app.gui.dialogs.texts import Components, Corpus, KnownText
 
 Area = Qt.DockWidgetArea
@@ -63,7 +67,11 @@ class Window(QMainWindow):
 
         self.rubbings, self.queue = RubbingList(session), QueuePanel(session)
         self.transcription, self.details, self.record = Transcription(focus), DetailsPanel(session), RecordPanel(focus)
-        self.reading = ReadingPanel(editing, self.review, commands.components, [commands.known_text, commands.corpus])
+        self.grounds, texts = (
+            Grounds(focus, [commands.rivals, commands.concordance]),
+            [commands.known_text, commands.corpus],
+        )
+        self.reading = ReadingPanel(editing, self.review, commands.components, texts, self.grounds)
         self.candidates = CandidatesPanel(focus, self.canvas, commands.restore, commands.accept, commands.reject)
         offered = [commands.sample, commands.open, commands.new]
         self.welcome = Welcome(offered, self.preferences.recent, lambda path: self.files.open([path]))
@@ -117,6 +125,17 @@ class Window(QMainWindow):
     def ask_for_corpus(self) -> None:
         (dialog := Corpus(self, self.session.librarian)).finished.connect(self.reading.parallels.refresh)
         dialog.open()
+
+    def ask_for_rivals(self) -> None:
+        if (key := self.focus.key) is not None:
+            (dialog := Rivals(self, self.editing, key)).picked.connect(self.review.read_as)
+            dialog.open()
+
+    def ask_for_concordance(self) -> None:
+        Concordance(self, self.editing).open()
+
+    def ask_to_collate(self) -> None:
+        Collation(self, self.editing, self.files, self.canvas.look).open()
 
     def ask_for_preferences(self) -> None:
         def keep() -> None:

@@ -1,6 +1,6 @@
 """The record in words: what each step did, and what a restoration rests on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +19,10 @@ type Account = list[tuple[str, str]]
 
 
 def label_parts(proposal: Proposal) -> tuple[str, str]:
-    """Its model and reading, and its seed."""
+    """Its model and reading, and its seed. For one that is attested, the rubbing that it is from."""
     about = proposal.provenance
+    if not proposal.model:
+        return " ".join(filter(None, (tr("Attested"), about["attests"]))), about["source"]["rubbing"]
     sample = about.get("sample") and (
         tr("consensus") if about["sample"] == "consensus" else tr("sample {number}", number=about["sample"])
     )
@@ -43,14 +45,77 @@ def signature(stamp: Stamp) -> str:
 
 def account(proposal: Proposal, steps: Sequence[Step], state: State, proposals: Sequence[Proposal]) -> Account:
     """`steps` and `state` are the rubbing's, and `proposals` all its candidates."""
-    about, made = proposal.provenance, proposal.provenance.get("made_from", {})
+    about = proposal.provenance
     subject: Subject = proposal.box if proposal.character is None else proposal.character
     rivals = [other for other in proposals if other != proposal and belongs(other, subject, state.characters)]
     rows = [(tr("Candidate"), f"#{proposal.number}, {_when(proposal.at)}"), _decision(proposal, steps, state)]
     if touched := about.get("touched_up"):
         text = tr("by {by}, from #{original}; strokes of the brush: {strokes}", **touched)
         rows.append((tr("Touched up by hand"), text))
+    rows += _drawing(proposal, state) if proposal.model else _attestation(proposal)
+    rows += [] if proposal.character is None else grounds(state, proposal.character)
     rows += [
+        (tr("Rejected"), _listed([other for other in rivals if other.number in state.rejected])),
+        (tr("Not chosen"), _listed([other for other in rivals if other.number not in state.rejected])),
+    ]
+    return [(name, value) for name, value in rows if value]
+
+
+def grounds(state: State, key: int) -> Account:
+    """What has been tested of a character. The page's self-test stands in where it has none of its own."""
+    rows = [(tr("Rival readings"), rivals_told(state.weighings[key]))] if key in state.weighings else []
+    if key in state.self_tests:
+        rows.append((tr("Self-test"), self_test_told(state.self_tests[key])))
+    elif None in state.self_tests:
+        rows.append((tr("Self-test of the page"), self_test_told(state.self_tests[None])))
+    return rows
+
+
+def verdict_told(rival: Mapping[str, Any]) -> str:
+    """Of a rival as it is described."""
+    verdict = {"supported": tr("supported"), "contradicted": tr("contradicted")}.get(rival["verdict"])
+    return tr("{verdict} ({lead:+.1f} against {against})", **dict(rival, verdict=verdict or tr("cannot tell")))
+
+
+def strokes_told(rival: Mapping[str, Any]) -> str:
+    return tr("{agreeing:.0%} of its strokes agree, {missing:.0%} are missing, {hidden:.0%} lie under damage", **rival)
+
+
+def rivals_told(step: Step) -> str:
+    return "; ".join(f"{rival['reading']}: {verdict_told(rival)}" for rival in step.detail["rivals"])
+
+
+def self_test_told(step: Step) -> str:
+    trials, (low, high) = step.detail["trials"], step.detail["interval"]
+    return tr(
+        "{right} of {count} read rightly under {grade:.0%} damage ({rate:.0%}; 95% interval {low:.0%} to {high:.0%}), "
+        "and strokes overlap by {overlap:.2f}",
+        **step.detail,
+        right=sum(trial["right"] for trial in trials),
+        count=len(trials),
+        low=low,
+        high=high,
+    )
+
+
+def _attestation(proposal: Proposal) -> Account:
+    source = proposal.provenance["source"]
+    return [
+        (tr("Evidence"), tr("attested by {rubbing}, at {box}; no model drew it", **source)),
+        (tr("Source"), f"SHA-256 {source['sha256']}"),
+        (tr("Mask"), _mask(proposal)),
+        (tr("Reading"), proposal.provenance["attests"] or tr("none")),
+    ]
+
+
+def _mask(proposal: Proposal) -> str:
+    made = proposal.provenance.get("made_from")
+    return f"{list(proposal.box)}" + (f", SHA-256 {made['mask_sha256']}" if made else "")
+
+
+def _drawing(proposal: Proposal, state: State) -> Account:
+    about, traces = proposal.provenance, proposal.provenance.get("traces")
+    return [
         (tr("Model"), label(proposal)),
         (tr("Weights"), about["weights_sha256"]),
         (tr("Device"), about["device"]),
@@ -59,14 +124,12 @@ def account(proposal: Proposal, steps: Sequence[Step], state: State, proposals: 
             ", ".join(f"{name} {value}" for name, value in about["settings"].items() if value is not None),
         ),
         (tr("Seed"), str(about["seed"])),
-        (tr("Mask"), f"{list(proposal.box)}" + (f", SHA-256 {made['mask_sha256']}" if made else "")),
+        (tr("Mask"), _mask(proposal)),
         (tr("Reading"), _reading(proposal)),
+        (tr("Traces"), f"{verdict_told(traces)}; {strokes_told(traces)}" if traces else ""),
         (tr("Evidence"), "; ".join(_evidence(proposal, state)) or tr("the traces alone")),
         (tr("Disagreement"), tr("{disputed:.0%} of its pixels", **about["doubt"]) if "doubt" in about else ""),
-        (tr("Rejected"), _listed([other for other in rivals if other.number in state.rejected])),
-        (tr("Not chosen"), _listed([other for other in rivals if other.number not in state.rejected])),
     ]
-    return [(name, value) for name, value in rows if value]
 
 
 def acts(steps: Sequence[Step]) -> Iterator[tuple[Stamp, str]]:
@@ -128,7 +191,10 @@ def _reading(proposal: Proposal) -> str:
 def _evidence(proposal: Proposal, state: State) -> Iterator[str]:
     made = proposal.provenance.get("made_from", {})
     for guide in proposal.provenance.get("guides", ()):
-        if "same_hand" in guide:
+        if "same_hand" in guide and "rubbing" in guide:
+            told = tr("the same character on {rubbing}, at {same_hand}", **guide)
+            yield tr("{guide}, chosen by the editor", guide=told) if "chosen" in guide else told
+        elif "same_hand" in guide:
             yield tr("the same character on this rubbing, at {box}", box=guide["same_hand"])
         elif "font" in guide:
             yield tr("the font {name}", name=guide["font"])
@@ -167,6 +233,23 @@ def _told(step: Step) -> str:
             return tr("removed a box")
         case Kind.ARRANGE:
             return tr("set the order")
+        case Kind.WEIGH:
+            return tr("weighed the readings at {box}: {rivals}", box=detail["box"], rivals=rivals_told(step))
+        case Kind.CHOOSE_EXEMPLAR if detail["exemplar"]:
+            return tr("chose the {reading} on {rubbing}, at {box}, as a guide", **detail, **detail["exemplar"])
+        case Kind.CHOOSE_EXEMPLAR:
+            return tr("left the choice of a guide to Taben")
+        case Kind.SELF_TEST:
+            return tr("ran a self-test: {result}", result=self_test_told(step))
+        case Kind.COLLATE:
+            return tr(
+                "collated it with {rubbing}; registered: {shared}; differing: {differing}",
+                rubbing=detail["other"]["rubbing"],
+                shared=len(detail["registered"]),
+                differing=" ".join(entry["char"] for entry in detail["differences"]) or tr("none"),
+            )
+        case Kind.LEARN:
+            return ""
         case Kind.PAINT | Kind.ERASE if detail.get("detected"):
             return tr("detected damage")
         case Kind.PAINT:

@@ -1,4 +1,4 @@
-"""Working through many scans, as `taben import`, `taben read` and `taben restore` do."""
+"""Working through many scans, as `taben import` and `taben read` do."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -11,18 +11,15 @@ import numpy as np
 
 from taben.app.workbench import models
 from taben.app.workbench.outputs import Outputs
-from taben.app.workbench.recording import record_run
 from taben.app.workbench.reports import Report, fatal, guarded
 from taben.engine.errors import EncodingError, TabenError
 from taben.engine.imaging.decode import ScanFile
-from taben.engine.imaging.encode import write_image, write_mask
+from taben.engine.imaging.encode import write_mask
 from taben.engine.imaging.geometry import Box
 from taben.engine.imaging.masks import read_mask
 from taben.engine.imaging.scan import Scan
-from taben.engine.progress import advance
 from taben.engine.reading.values import Transcript
-from taben.engine.restoring.page import Page
-from taben.engine.restoring.values import Candidate, Request, Restorer, Settings
+from taben.engine.restoring.values import Candidate, Settings
 from taben.engine.text.books import Book
 from taben.engine.text.parallels import Consult
 from taben.engine.text.readings import Readings
@@ -30,10 +27,8 @@ from taben.engine.text.transcripts import described, plain_lines, write_descript
 from taben.projects.corpus.consulting import consulting, with_text
 from taben.projects.imports.inputs import Companions, Input, gather, page_names
 from taben.projects.imports.transcriptions import SUFFIXES, read_transcription
-from taben.projects.plates.clean import clean_plate
-from taben.projects.plates.restored import restored, write_unmarked
 from taben.projects.store import steps
-from taben.projects.store.project import SUFFIX, Project, Rubbing
+from taben.projects.store.project import Project
 
 
 @dataclass(frozen=True)
@@ -50,14 +45,6 @@ class Order:
     text: Path | None = None
     encoding: str = "utf-8"
     left_to_right: bool = False
-
-
-@dataclass(frozen=True)
-class Restoring:
-    project: Path | None = None
-    seed: int = 0
-    candidates: int = 1
-    clean_plate: bool = False
 
 
 class Leaf(NamedTuple):
@@ -144,7 +131,7 @@ class Batch:
         with fatal():
             consult, reader = self._consult, models.reader(order.settings)
         consult = with_text(known, consult) if isinstance(known, Book) else consult
-        with _about(leaf.file):
+        with naming_scan(leaf.file):
             transcript = reader.read(scan.pixels, damage, given, consult, left_to_right=order.left_to_right)
         return scan, transcript, document | {"reader": reader.about | source}
 
@@ -170,75 +157,8 @@ class ImportingBatch(Batch):
         )
 
 
-class RestoringBatch(Batch):
-    def __init__(self, order: Order, restoring: Restoring) -> None:
-        super().__init__(order, restoring.project or order.out / f"restorations{SUFFIX}")
-        self._restoring, self._by_holes = restoring, order.settings.model == "orpaint"
-
-    def _do(self, leaf: Leaf) -> Iterator[Report]:
-        wanted, outputs, name = self._restoring, self._outputs, leaf.name
-        image_path, mask_path, plate_path = (outputs.image(name, kind) for kind in ("", "masks", "clean"))
-        others = [outputs.image(name, f"candidate-{number}") for number in range(2, wanted.candidates + 1)]
-        outputs.claim(name, leaf.file.sha256, [image_path, mask_path, *others, *[plate_path] * wanted.clean_plate])
-        scan, transcript, document = self._read(leaf, unasked=self._by_holes)
-        with fatal():
-            model, project = models.restorer(self._order.settings), self._project
-        page = Page(scan.pixels, transcript.damage, transcript.characters, light_strokes=transcript.light_strokes)
-        entries = (entry for line in document.get("lines", ()) for entry in line)
-        spared = {key for key, entry in enumerate(entries) if entry.get("restore") is False}
-        with _about(leaf.file):
-            first, *rest = self._results(model, page, spared)
-
-        rubbing = Rubbing(0, name, project.add_source(leaf.file), leaf.number, leaf.about)
-        if notice := record_run(project, rubbing, transcript, first, [other for more in rest for other in more]):
-            yield Report(f"{leaf.file.name}: {notice}", notice=True)
-        write_unmarked(image_path, mask_path, scan, [candidate.patch for candidate in first])
-        for path, candidates in zip(others, rest, strict=True):
-            write_image(path, restored(scan, [c.patch for c in candidates]), generated=bool(candidates), signed=True)
-        if wanted.clean_plate:
-            write_image(plate_path, clean_plate(scan, page, model.redraw, wanted.seed), generated=True)
-        about = model.about | {"seed": wanted.seed, "source_sha256": leaf.file.sha256}
-        write_description(outputs.description(name), described(document, transcript, first) | {"restoration": about})
-
-        if self._by_holes and not page.characters:
-            yield Report(f"{image_path}: {len(first)} holes filled")
-            return
-        yield from self._notices(leaf, transcript, first)
-        if not self._masks and (
-            unseen := sum(c.damaged and not page.is_damaged(key) for key, c in page.characters.items())
-        ):
-            yield Report(
-                f"{leaf.file.name}: no damage was found on {unseen} marked as damaged; give --masks", notice=True
-            )
-        drawn = {candidate.character for candidate in first} - {None}
-        left = sum(c.damaged and not c.taken_for() and key not in drawn for key, c in page.characters.items())
-        summary = f"{image_path}: {len(drawn)} of {len(page.characters)} characters restored"
-        yield Report(f"{summary}; {left} too doubtful to draw" if left else summary)
-
-    def _results(self, model: Restorer, page: Page, spared: set[int]) -> list[list[Candidate]]:
-        """As many as are wanted, each with a candidate for every request. A seed may give several."""
-        results: list[list[Candidate]] = []
-        seed = self._restoring.seed
-        while (lacking := self._restoring.candidates - len(results)) > 0:
-            requests = (request for request in self._requests(page, seed) if request.character not in spared)
-            groups = [list(requests)] if self._by_holes else ([request] for request in requests)
-            each = [candidates for group in groups for candidates in model.samples(group, lacking)]
-            results += [list(result) for result in zip(*each, strict=True)] or [[]]
-            seed += 1
-        return results
-
-    def _requests(self, page: Page, seed: int) -> Iterator[Request]:
-        """All that the user masked is filled. Of damage that was detected, only what can be read is."""
-        if self._by_holes and not page.characters:
-            yield from page.holes(seed)
-        for request in page.requests(seed) if self._masks else page.character_requests(seed):
-            advance("Restoring", 1 if request.character is None else request.character / len(page.characters))
-            if self._masks or request.reading:
-                yield request
-
-
 @contextmanager
-def _about(file: ScanFile) -> Iterator[None]:
+def naming_scan(file: ScanFile) -> Iterator[None]:
     try:
         yield
     except TabenError as error:

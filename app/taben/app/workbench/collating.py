@@ -101,7 +101,7 @@ class CollatingBatch(Batch):
         write_image(overlay, Scan(collated.overlaid(collation, second), base.scan.dpi), generated=False, signed=True)
         if collation.differences:
             write_image(plate, finished(collated.differences(collation), name, None), generated=False, signed=True)
-        entries = [_described(collation, difference) for difference in collation.differences]
+        entries = [described(collation, difference) for difference in collation.differences]
         shared = [{"box": list(p.box), "other_box": list(p.warp.box(p.box))} for p in collation.placements]
         path = self._outputs.description(name)
         write_description(path, base.about | {"other": source, "differences": entries, "registered": shared})
@@ -125,7 +125,7 @@ class CollatingBatch(Batch):
         return Report(f"{image}: {len(patches)} characters filled, as attested")
 
 
-def _described(collation: Collation, difference: Difference) -> dict[str, Any]:
+def described(collation: Collation, difference: Difference) -> dict[str, Any]:
     placement = difference.placement
     line, place = (None, None) if placement.character is None else collation.first.witness.places[placement.character]
     return {

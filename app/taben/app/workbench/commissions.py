@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from taben.app.workbench import tasks
+from taben.app.workbench.accounts import rivals_told, self_test_told
 from taben.app.workbench.desk import state_of
 from taben.app.workbench.equipment import Equipment
 from taben.app.workbench.findings import Finding
@@ -18,9 +19,10 @@ from taben.app.workbench.worker import Worker
 from taben.engine.errors import TabenError
 from taben.engine.imaging.geometry import Box
 from taben.engine.progress import advance
+from taben.engine.restoring.values import Candidate
 from taben.engine.text.books import Book
 from taben.projects.store.project import Project, Rubbing
-from taben.projects.store.steps import WINDOW
+from taben.projects.store.steps import WINDOW, Step
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,48 @@ class Commissions:
                 yield (number + done / len(wanted)) / len(rubbings)
         return tr("New candidates: {count}.", count=count) if count else tr("There is nothing new to restore.")
 
+    def weigh(self, rubbing: Rubbing, key: int, readings: Sequence[str]) -> Turns:
+        step = self.worker.call(tasks.weigh, self._address(rubbing), self.equipment.of("cinet"), key, readings)
+        self._record(rubbing, step)
+        yield 1
+        return rivals_told(step)
+
+    def self_test(self, rubbing: Rubbing, key: int | None) -> Turns:
+        """With one character's damage, or for None, with the page's."""
+        equipment, text = self.equipment, pasted(self.project.known_text(rubbing))
+        settings = equipment.for_reading, equipment.of(equipment.models[0])
+        self._record(rubbing, step := self.worker.call(tasks.self_test, self._address(rubbing), *settings, key, text))
+        yield 1
+        return tr("Self-test: {result}.", result=self_test_told(step))
+
+    def collate(self, rubbing: Rubbing, others: Sequence[Rubbing]) -> Turns:
+        """Those that have no characters yet are read first."""
+        if unread := [one for one in (rubbing, *others) if not state_of(self.project, one).characters]:
+            yield from (share / 2 for share in self.read(unread))
+        found: list[Step] = []
+        for number, other in enumerate(others, 1):
+            if state_of(self.project, other).characters:
+                address = self._address(rubbing)
+                if collated := self.worker.call(tasks.collate, address, self.equipment.for_reading, other):
+                    self._write(partial(self._keep_collation, rubbing, *collated))
+                    found.append(collated.steps[0])
+            yield 1 - (1 - number / len(others)) / (1 + bool(unread))
+        if not found:
+            raise TabenError(tr("They are of different stones, or of parts of one that have too little in common."))
+        shared, differing = (sum(len(step.detail[name]) for step in found) for name in ("registered", "differences"))
+        return tr("Characters registered: {shared}. They differ in {count}.", shared=shared, count=differing)
+
+    def _keep_collation(self, rubbing: Rubbing, new: list[Step], fills: list[Candidate]) -> None:
+        taken = state_of(self.project, rubbing).next_key
+        if any(entry["key"] < taken for step in new for entry in step.detail.get("characters", ())):
+            raise TabenError(tr("The boxes were changed meanwhile. Collate again."))
+        self.project.record(rubbing.id, *new, via=WINDOW)
+        known = [_fill_of(proposal.provenance) for proposal in self.project.proposals(rubbing.id) if not proposal.model]
+        self.project.add_candidates(rubbing.id, [fill for fill in fills if _fill_of(fill.provenance) not in known])
+
+    def _record(self, rubbing: Rubbing, step: Step) -> None:
+        self._write(partial(self.project.record, rubbing.id, step, via=WINDOW))
+
     def _draw(self, rubbing: Rubbing, subject: Subject, model: str, seed: int) -> int:
         candidates = self.worker.call(tasks.restore, self._address(rubbing), self.equipment.of(model), subject, seed)
         if candidates:
@@ -106,3 +150,8 @@ class Commissions:
 
     def _address(self, rubbing: Rubbing) -> Address:
         return Address.of(self.project, rubbing)
+
+
+def _fill_of(provenance: dict[str, Any]) -> tuple[object, ...]:
+    """The same for a fill that collating again gives again."""
+    return provenance["source"]["id"], provenance["box"], provenance["made_from"]["mask_sha256"], provenance["attests"]

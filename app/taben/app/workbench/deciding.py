@@ -1,5 +1,7 @@
 """Accepting and rejecting. Until then, what a model reads or draws is only a proposal."""
 
+from collections.abc import Sequence
+
 from taben.app.workbench.desk import Desk
 from taben.app.workbench.sheet import Sheet, Subject, is_unsettled
 from taben.app.workbench.transcribing import reading_steps, state_steps
@@ -29,15 +31,24 @@ def confidence(character: Character) -> float:
 
 
 def above(sheet: Sheet, least: float) -> dict[int, Proposal | None]:
-    """The doubtful characters whose reading is at least so likely, each with the candidate that draws it, if any."""
+    """The doubtful characters whose reading is at least so likely, each with its candidate, if it has one.
+
+    One whose reading the traces contradict is left for the editor to look at.
+    """
     found = {}
     for key in sheet.doubtful:
         if not isinstance(key, Box) and confidence(character := sheet.state.characters[key]) >= least:
-            drawing = [p for p in sheet.pending(key) if p.reading and p.reading == character.taken_for(least)]
-            proposal = max(drawing, key=lambda p: (p.provenance["seed"], -p.number), default=None)
-            if character.taken_for(least) and (proposal or is_unsettled(character)):
+            reading = character.taken_for(least)
+            drawing = [p for p in sheet.pending(key) if reading and shown_reading(p) == reading]
+            proposal = max(drawing, key=lambda p: p.precedence, default=None)
+            if reading and (not sheet.against(proposal) if proposal else is_unsettled(character)):
                 found[key] = None if sheet.accepted(key) else proposal
     return found
+
+
+def shown_reading(proposal: Proposal) -> str | None:
+    """That which was drawn, or that which the other rubbing has."""
+    return proposal.reading or proposal.provenance.get("attests")
 
 
 def accept_above(desk: Desk, least: float) -> int:
@@ -50,10 +61,20 @@ def accept_above(desk: Desk, least: float) -> int:
     return len(chosen)
 
 
+def accept_fills(desk: Desk, numbers: Sequence[int]) -> int:
+    """Attested candidates, one for each character, as one act. Returns how many."""
+    sheet = desk.sheet()
+    fills = [(p.character, p) for n in numbers if (p := sheet.proposals[n]).character in sheet.state.characters]
+    desk.record(*(step for key, fill in fills if key is not None for step in _accepting(desk, sheet, key, fill)))
+    return len(fills)
+
+
 def _accepting(desk: Desk, sheet: Sheet, subject: Subject, proposal: Proposal | None) -> list[Step]:
     new, before = [], sheet.accepted(subject)
     if isinstance(subject, Box):
         new += [steps.withdraw(before.number)] if before and proposal and before != proposal else []
+    elif proposal and (attests := proposal.provenance.get("attests")) and not desk.character(subject).reading:
+        new += reading_steps(desk, {subject: attests}, proposal.provenance["source"]["rubbing"])
     elif reading := (proposal and proposal.reading) or desk.character(subject).taken_for():
         new += reading_steps(desk, {subject: reading})
     elif is_unsettled(desk.character(subject)):

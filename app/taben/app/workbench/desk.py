@@ -10,10 +10,12 @@ import numpy as np
 from taben.app.workbench.sheet import Sheet, belongs
 from taben.app.workbench.wording import tr
 from taben.engine.errors import TabenError
+from taben.engine.evidence.witness import Witness
 from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.geometry import Box, grade
 from taben.engine.imaging.large import blank
 from taben.engine.progress import watching
+from taben.engine.reading.values import Transcript
 from taben.engine.restoring.page import Page
 from taben.engine.restoring.values import Candidate, Character
 from taben.projects.editions.record import entry_of
@@ -70,6 +72,11 @@ class Desk:
         """The accepted ones, oldest first. Where the brushing is erased, the scan shows again."""
         return [patch for patch in self._in_force.values() if patch.area.any()]
 
+    def patches_by_evidence(self) -> tuple[list[Patch], list[Patch]]:
+        """Those that a model drew, and those that another rubbing attests."""
+        shown = [(self.proposals[number].model, patch) for number, patch in self._in_force.items() if patch.area.any()]
+        return [patch for model, patch in shown if model], [patch for model, patch in shown if not model]
+
     @property
     def restored(self) -> dict[int | None, Candidate]:
         """By character."""
@@ -88,6 +95,12 @@ class Desk:
     def page(self) -> Page:
         return Page(self.scan.pixels, self.state.damage, self.state.characters)
 
+    def witness(self) -> tuple[Witness, list[int]]:
+        """And the key of each of its characters."""
+        lines, state = self.state.lines(), self.state
+        transcript = Transcript.given([[state.characters[key] for key in line] for line in lines], [], state.damage)
+        return Witness(self.rubbing.name, self.scan.pixels, transcript), [key for line in lines for key in line]
+
     def candidates_of(self, key: int) -> list[Candidate]:
         """For this character: the accepted one, and then the others, newest first."""
         numbers = [n for n, proposal in self.proposals.items() if belongs(proposal, key, self.state.characters)]
@@ -102,13 +115,7 @@ class Desk:
         return Sheet(
             self.rubbing,
             self.scan,
-            replace(
-                state,
-                characters=dict(state.characters),
-                accepted=dict(state.accepted),
-                rejected=set(state.rejected),
-                citations=dict(state.citations),
-            ),
+            state.copied(),
             self._lines,
             grades,
             {key: entry_of(key, c, grades[key], restored.get(key)) for key, c in state.characters.items()},

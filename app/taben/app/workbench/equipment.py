@@ -20,7 +20,7 @@ class Equipment:
     reading_weights: Path | None = None
 
     def of(self, model: str) -> Settings:
-        return Settings(model, self.weights.get(model), self.device, self.guide_font)
+        return Settings(model, self.weights.get(model), self.device, self.guide_font, self.reading_weights)
 
     @property
     def for_reading(self) -> Settings:

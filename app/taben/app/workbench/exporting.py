@@ -19,7 +19,7 @@ from taben.projects.plates.clean import Redraw, clean_plate, outlines
 from taben.projects.plates.disputed import disputed
 from taben.projects.plates.finishing import Picture, finished, printed_dpi, reduced, true_dpi
 from taben.projects.plates.pdf import write_pdf
-from taben.projects.plates.restored import marked, restored, side_by_side, write_covered
+from taben.projects.plates.restored import ATTESTED, dotted, marked, restored, side_by_side, write_covered
 
 PREVIEW_SIDE = 900
 REDRAWN = "模型重繪，非原拓 Redrawn by a model; not the rubbing"
@@ -54,8 +54,8 @@ class Exporter:
 
     def write(self, path: Path, choices: Choices) -> list[Path]:
         desk, paths = self._desk, export_paths(path, choices)
-        if held := next((path for path in paths if desk.project.holds(path)), None):
-            raise TabenError(f"{held}: is a source of this project, and is never overwritten; choose another name")
+        for one in paths:
+            desk.project.spare(one)
         if choices.product in OWN_SUFFIXES:
             write_atomically(path, self._document(choices))
             return paths
@@ -115,14 +115,16 @@ class Exporter:
         return picture if picture.rows else replace(picture, scan=replace(picture.scan, dpi=self._dpi(choices)))
 
     def _composed(self, choices: Choices) -> Picture:
-        scan, patches, drawn = self._desk.scan, self._desk.patches, bool(self._desk.patches)
+        scan, (generated, attested) = self._desk.scan, self._desk.patches_by_evidence()
+        drawn, key = bool(generated), [ATTESTED] * bool(attested)
         match choices.product:
             case Product.MARKED:
-                return Picture(restored(scan, marked(patches)), drawn, drawn)
+                return Picture(restored(scan, marked(generated) + dotted(attested)), drawn, drawn, "".join(key))
             case Product.COMPARISON:
-                return Picture(side_by_side(scan, marked(patches)), drawn, drawn, BEFORE_AND_AFTER)
+                both = side_by_side(scan, marked(generated) + dotted(attested))
+                return Picture(both, drawn, drawn, "\n".join([BEFORE_AND_AFTER, *key]))
             case Product.UNMARKED:
-                return Picture(restored(scan, patches), drawn)
+                return Picture(restored(scan, self._desk.patches), drawn)
             case Product.DISPUTED:
                 return disputed(scan, self._written(choices), self._desk.candidates_of)
         self._written(choices)

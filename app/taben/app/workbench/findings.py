@@ -62,10 +62,13 @@ class Finding:
 def redetected(desk: Desk, region: Box, damage: Mask, at: Box) -> list[Step]:
     """Put `damage`, which covers `at`, in place of what was detected in `region` before.
 
-    What was brushed or erased by hand stays so, and so does the mask under a restoration.
+    What was brushed or erased by hand stays so. So do the mask under a restoration, and what a collation showed.
     """
     start = max((number + 1 for number, step in enumerate(desk.steps) if step.kind is Kind.CLEAR), default=0)
-    by_hand, patches = [step for step in desk.steps[start:] if not step.detail.get("detected")], desk.patches
+    by_hand, patches = (
+        [step for step in desk.steps[start:] if not step.detail.get("detected") or "collated" in step.detail],
+        desk.patches,
+    )
     changes: list[Step] = []
     for tile in tiles(region, "Marking"):
         old, new = desk.state.damage[tile.slices], cut(damage, tile.within(at))

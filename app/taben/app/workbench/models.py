@@ -20,10 +20,15 @@ def reader(settings: Settings) -> Reader:
     return Reader(settings)
 
 
-@lru_cache(maxsize=1)
 def examiner(settings: Settings) -> Examiner:
-    return Examiner(settings)
+    """One for all the restorers."""
+    return _examiner(Settings(device=settings.device, reading_weights=settings.reading_weights))
 
 
 def cinet(settings: Settings) -> CinetRestorer:
     return cast("CinetRestorer", restorer(settings))
+
+
+@lru_cache(maxsize=1)
+def _examiner(settings: Settings) -> Examiner:
+    return Examiner(settings)

@@ -28,6 +28,8 @@ class Job:
     title: str
     turns: Turns
     urgent: bool
+    undivided: bool = False
+    """It is one long turn, so its share is that which the work reports."""
     status: Status = Status.WAITING
     share: float = 0.0
     outcome: str = ""
@@ -50,10 +52,13 @@ class Queue:
     def busy(self) -> bool:
         return any(not job.ended for job in self.jobs)
 
-    def add(self, title: str, turns: Turns, *, urgent: bool = False) -> Job:
+    def add(self, title: str, turns: Turns, *, urgent: bool = False, undivided: bool = False) -> Job:
         with self._signal:
             forgotten = [job for job in self.jobs if job.ended][:-KEPT]
-            self.jobs = [*(job for job in self.jobs if job not in forgotten), new := Job(title, turns, urgent)]
+            self.jobs = [
+                *(job for job in self.jobs if job not in forgotten),
+                new := Job(title, turns, urgent, undivided),
+            ]
             self._signal.notify()
         self._changed(new)
         return new
@@ -90,6 +95,7 @@ class Queue:
         def watch(doing: str, share: float) -> None:
             if job.ended:
                 raise Cancelled
+            job.share = share if job.undivided else job.share
 
         try:
             with watching(watch):

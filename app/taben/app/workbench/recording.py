@@ -11,6 +11,7 @@ from taben.engine.reading.values import Transcript
 from taben.engine.restoring.values import Candidate
 from taben.projects.editions.record import UNREAD_STATES
 from taben.projects.store import steps
+from taben.projects.store.candidates import is_contradicted
 from taben.projects.store.project import Project, Rubbing
 from taben.projects.store.steps import COMMAND_LINE, Kind, State, Step
 
@@ -21,7 +22,7 @@ def record_run(
     """`scan` says which rubbing, whose source must be stored; its id is not used. Returns what to tell the user.
 
     The run takes the place of earlier runs. Where the editor has worked on the rubbing, that work stands,
-    and a candidate that would overrule it stays a proposal.
+    and a candidate that would overrule it stays a proposal. So does one whose reading the traces contradict.
     """
     project.catch_up()
     same = [r for r in project.rubbings() if (r.name, r.sha256, r.page) == (scan.name, scan.sha256, scan.page)]
@@ -29,6 +30,8 @@ def record_run(
         r for r in project.rubbings() if (r.sha256, r.page) == (scan.sha256, scan.page) and _edited(project, r)
     ]
     rubbing = same[-1] if same else project.add_rubbing(scan.name, scan.sha256, scan.page, scan.about)
+    if (stone := scan.about.get("stone")) and stone != rubbing.stone:
+        project.record(rubbing.id, steps.describe({"stone": stone}))
     earlier, inputs = project.steps(rubbing.id), steps.transcribe(transcript)
     how = {"light_strokes": transcript.light_strokes, "bare": bool(transcript.lines)}
 
@@ -42,9 +45,8 @@ def record_run(
 
     if not _edited(project, rubbing):
         numbers = keep(project.record(rubbing.id, *([steps.clear()] if earlier else []), *inputs), {})
-        project.record(
-            rubbing.id, steps.accept({n: c.character for n, c in zip(numbers, first, strict=False)}, COMMAND_LINE)
-        )
+        sound = {n: c.character for n, c in zip(numbers, first, strict=False) if not is_contradicted(c.provenance)}
+        project.record(rubbing.id, steps.accept(sound, COMMAND_LINE))
         return None
 
     state = State.after(earlier, *transcript.damage.shape)
@@ -62,6 +64,7 @@ def record_run(
         if candidate.character is not None
         and (key := keys[candidate.character]) is not None
         and key not in decided
+        and not is_contradicted(candidate.provenance)
         and state.characters[key].reading in {None, candidate.provenance.get("reading")}
         and state.damage[candidate.patch.box.slices][candidate.patch.area].all()
     }
@@ -74,7 +77,7 @@ def record_run(
 
 
 def _edited(project: Project, rubbing: Rubbing) -> bool:
-    worked = (step for step in project.steps(rubbing.id) if step.kind not in {Kind.DESCRIBE, Kind.SET_TEXT})
+    worked = (step for step in project.steps(rubbing.id) if step.kind not in {Kind.DESCRIBE, Kind.SET_TEXT, Kind.LEARN})
     return any(step.stamp.via != COMMAND_LINE for step in worked)
 
 

@@ -21,6 +21,8 @@ SIDE = 256
 def touch_up(desk: Desk, number: int, stroke: Stroke, *, erase: bool) -> int:
     """Returns a new candidate, which says who touched it up. Only the model's own area can change."""
     base, proposal = desk.candidate(number), desk.proposals[number]
+    if not proposal.model:
+        raise TabenError(tr("What another rubbing attests cannot be touched up."))
     patch, side = base.patch, usual_side(desk)
     if not (brushed := stroke.within(patch.box) & patch.area).any():
         raise TabenError(tr("Strokes can be touched up only where the candidate was drawn."))

@@ -1,17 +1,22 @@
-"""Self-tests of many scans, as `taben self-test` runs them."""
+"""Self-tests of many scans, as `taben self-test` runs them, and of a desk, for the record."""
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from taben.app.workbench import models
 from taben.app.workbench.batch import Batch, Leaf, Order
+from taben.app.workbench.desk import Desk
 from taben.app.workbench.reports import Report, fatal
 from taben.engine.errors import TabenError
-from taben.engine.evidence.selftest import self_test
+from taben.engine.evidence.selftest import SelfTest, self_test
 from taben.engine.evidence.witness import Witness
 from taben.engine.imaging.geometry import Box
 from taben.engine.progress import Cancelled
+from taben.engine.restoring.values import Settings
+from taben.engine.text.parallels import Consult
 from taben.engine.text.transcripts import write_description
+from taben.projects.store.steps import Kind, Step
 
 
 class SelfTestingBatch(Batch):
@@ -35,20 +40,10 @@ class SelfTestingBatch(Batch):
             raise
         except TabenError as error:
             raise TabenError(f"{leaf.file.name}: {error}") from error
-        boxes = {key: list(character.box) for key, character in witness.characters.items()}
         document = {
             "reader": reader.about | {"source_sha256": leaf.file.sha256},
             "restorer": restorer.about | {"seed": self._seed},
-            "rate": round(result.rate, 3),
-            "interval": [round(end, 3) for end in result.interval],
-            "overlap": round(result.overlap, 3),
-            "grade": round(result.grade, 3),
-            "methods": list(result.sentences()),
-            "trials": [
-                t._asdict() | {"character": boxes[t.character], "donor": boxes[t.donor], "right": t.right}
-                for t in result.trials
-            ],
-        }
+        } | described(result, witness)
         write_description(path := self._outputs.description(name), document)
         yield Report("\n  ".join([f"{path}:", *result.sentences()]))
 
@@ -60,3 +55,29 @@ class SelfTestingBatch(Batch):
         if max(shared.values(), default=0) < 0.25:
             raise TabenError(f"no character stands in box {list(box)}")
         return [max(shared, key=shared.__getitem__)]
+
+
+def tested(desk: Desk, key: int | None, reading: Settings, restoring: Settings, consult: Consult | None) -> Step:
+    """With one character's damage, or for None, with all. Damage that the editor brushed need not be found again."""
+    (witness, keys), reader, restorer = desk.witness(), models.reader(reading), models.restorer(restoring)
+    donors = [n for n, own in enumerate(keys) if key in {None, own} and witness.characters[n].damaged]
+    brushed = [box for step in desk.steps if (box := step.brushed) and not step.detail.get("detected")]
+    masked = all(any(not (box & witness.characters[n].box).empty for box in brushed) for n in donors)
+    result = self_test(witness, donors, partial(reader.read, consult=consult), restorer, masked=masked)
+    about = {"key": key, "masked": masked, "reader": reader.about, "restorer": restorer.about}
+    return Step(Kind.SELF_TEST, about | described(result, witness))
+
+
+def described(result: SelfTest, witness: Witness) -> dict[str, Any]:
+    boxes = {key: list(character.box) for key, character in witness.characters.items()}
+    return {
+        "rate": round(result.rate, 3),
+        "interval": [round(end, 3) for end in result.interval],
+        "overlap": round(result.overlap, 3),
+        "grade": round(result.grade, 3),
+        "methods": list(result.sentences()),
+        "trials": [
+            t._asdict() | {"character": boxes[t.character], "donor": boxes[t.donor], "right": t.right}
+            for t in result.trials
+        ],
+    }

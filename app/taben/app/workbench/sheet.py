@@ -10,7 +10,7 @@ from taben.engine.imaging.scan import Scan
 from taben.engine.restoring.values import Character
 from taben.engine.restoring.values import State as CharacterState
 from taben.projects.editions.record import UNREAD_STATES, Entry
-from taben.projects.store.candidates import Proposal
+from taben.projects.store.candidates import CONTRADICTED, Proposal
 from taben.projects.store.project import Rubbing
 from taben.projects.store.steps import State
 
@@ -114,8 +114,14 @@ class Sheet:
         return [proposal for proposal in self._fitting(subject) if proposal.number not in decided]
 
     def foremost(self, subject: Subject) -> Proposal | None:
-        """The first of the pending ones that were last asked for."""
-        return max(self.pending(subject), key=lambda p: (p.provenance["seed"], -p.number), default=None)
+        return max(self.pending(subject), key=lambda proposal: proposal.precedence, default=None)
+
+    def against(self, proposal: Proposal) -> str | None:
+        """The reading that the traces favour, if its check or the editor's weighing contradicts the one it draws."""
+        weighed = self.state.weighings.get(-1 if proposal.character is None else proposal.character)
+        found = [proposal.provenance.get("traces", {}), *(weighed.detail["rivals"] if weighed else ())]
+        lost = (one for one in found if one.get("verdict") == CONTRADICTED and one["reading"] == proposal.reading)
+        return next((one["against"] for one in lost), None)
 
     def subject_at(self, x: float, y: float) -> Subject | None:
         """A restored pixel is its restoration's, whichever box it lies in."""
@@ -160,8 +166,8 @@ def belongs(proposal: Proposal, subject: Subject, characters: Mapping[int, Chara
 
 
 def is_guided(proposal: Proposal) -> bool:
-    """Orpaint takes no reading, so its candidates fit any."""
-    return bool(proposal.provenance["model"] != "orpaint")
+    """Neither Orpaint nor another rubbing takes a reading, so their candidates fit any."""
+    return proposal.model not in {"orpaint", None}
 
 
 def is_unsettled(character: Character) -> bool:

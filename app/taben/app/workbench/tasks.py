@@ -1,5 +1,6 @@
 """What runs in the worker. It opens a rubbing for itself, since a scan is too large to send, and never writes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache, reduce
 from operator import or_
@@ -10,6 +11,7 @@ from taben.app.workbench import models
 from taben.app.workbench.desk import Desk
 from taben.app.workbench.drawing import area_of, draw, request_for, stamped
 from taben.app.workbench.findings import Finding, redetected
+from taben.app.workbench.lending import Lender, Loan, Loans, credited, lenders, usual_side
 from taben.app.workbench.sheet import Subject
 from taben.engine.errors import TabenError
 from taben.engine.imaging.geometry import Box, Plane
@@ -18,6 +20,12 @@ from taben.engine.text.books import Book
 from taben.engine.text.readings import Readings
 from taben.projects.corpus.consulting import consulting, with_text
 from taben.projects.store.project import Project, Rubbing
+from taben.projects.store.steps import Step
+lazy from taben.app.workbench import attesting
+lazy from taben.app.workbench.attesting import Collated, Pictures
+lazy from taben.app.workbench.checking import checked, weighed
+lazy from taben.app.workbench.selftesting import tested
+lazy from taben.engine.evidence.registration import DifferentStonesError
 
 
 class Address(NamedTuple):
@@ -75,7 +83,7 @@ def wanting(address: Address, model: str, region: Box | None) -> list[Subject]:
         subjects += [hole for hole in holes if all((hole & characters[key].box).empty for key in keys)]
 
     def is_drawn(subject: Subject) -> bool:
-        return bool(sheet.accepted(subject)) or any(p.provenance["model"] == model for p in sheet.pending(subject))
+        return bool(sheet.accepted(subject)) or any(p.model == model for p in sheet.pending(subject))
 
     return [subject for subject in subjects if not is_drawn(subject)]
 
@@ -85,7 +93,32 @@ def restore(address: Address, settings: Settings, subject: Subject, seed: int) -
     desk = _desk(address)
     if not (request := request_for(page := desk.page(), subject, seed)):
         return []
-    return [stamped(one, page.damage, page.characters, desk.steps[-1].stamp.id) for one in draw(request, settings)]
+    loans = [] if settings.model == "orpaint" else _borrowed(address, desk, request)
+    drawn = checked(request, draw(_loans(address).lent(request, loans), settings), settings)
+    return [stamped(credited(one, loans), page.damage, page.characters, desk.steps[-1].stamp.id) for one in drawn]
+
+
+def weigh(address: Address, settings: Settings, key: int, readings: Sequence[str]) -> Step:
+    return weighed(_desk(address), key, readings, settings)
+
+
+def self_test(address: Address, reading: Settings, restoring: Settings, key: int | None, text: Book | None) -> Step:
+    with consulting() as corpus:
+        return tested(_desk(address), key, reading, restoring, with_text(text, corpus) if text else corpus)
+
+
+def collate(address: Address, settings: Settings, other: Rubbing) -> Collated | None:
+    """None for a rubbing that has no passage in common with it."""
+    desk = _desk(address)
+    try:
+        return attesting.collated(desk, Desk(desk.project, other), models.examiner(settings))
+    except DifferentStonesError:
+        return None
+
+
+def collation_pictures(address: Address, others: Sequence[Rubbing]) -> Pictures:
+    desk = _desk(address)
+    return attesting.pictures(desk, (Desk(desk.project, other) for other in others))
 
 
 def attention(address: Address, settings: Settings, key: int, reading: str | None, seed: int) -> tuple[Box, Plane]:
@@ -96,6 +129,31 @@ def attention(address: Address, settings: Settings, key: int, reading: str | Non
 
 def redraw(settings: Settings, request: Request) -> tuple[Box, Plane]:
     return models.restorer(settings).redraw(request)
+
+
+def _borrowed(address: Address, desk: Desk, request: Request) -> list[Loan]:
+    """The exemplar that the editor chose, or else those that the nearest rubbing of the stone can lend."""
+    if request.character is None:
+        return []
+    project, loans = desk.project, _loans(address)
+    if chosen := desk.state.exemplar(request.character):
+        [lender] = lenders(project, [rubbing for rubbing in project.rubbings() if rubbing.id == chosen["id"]])
+        return [loan | {"chosen": True} for loan in loans.of(lender, [Box(*chosen["box"])])]
+    return loans.sought(request, usual_side(desk.state.characters.values()), lambda: _kin(address, project.head))
+
+
+@lru_cache(maxsize=1)
+def _kin(address: Address, head: int | None) -> list[Lender]:
+    """Nearest first. `head` tells the cache when the project has changed."""
+    project = _opened(address).project
+    own = next(rubbing for rubbing in project.rubbings() if rubbing.id == address.rubbing)
+    others = (rubbing for rubbing in project.kin(own) if rubbing.id != own.id)
+    return lenders(project, sorted(others, key=lambda rubbing: abs(rubbing.id - own.id)))
+
+
+@lru_cache(maxsize=1)
+def _loans(address: Address) -> Loans:
+    return Loans(_opened(address).project)
 
 
 def _desk(address: Address) -> Desk:

@@ -8,12 +8,14 @@ from taben.app.workbench.desk import Desk
 from taben.app.workbench.wording import tr
 from taben.engine.errors import TabenError
 from taben.engine.restoring.values import Character, State
+from taben.engine.text.ids import LAYOUTS
 from taben.engine.text.readings import typed_reading
 from taben.projects.editions.record import UNREAD_STATES
 from taben.projects.store import steps
 from taben.projects.store.steps import Step
 
 CODE_POINT = re.compile(r"(?:U\+|0x)?([0-9A-F]{4,6})", re.IGNORECASE)
+WITH_SELECTOR = re.compile(".[\ufe00-\ufe0f\U000e0100-\U000e01ef]?")
 
 
 def reading_of(text: str) -> str | None:
@@ -23,6 +25,15 @@ def reading_of(text: str) -> str | None:
             raise TabenError(tr("{text} is not the code point of a character.", text=text))
         text = chr(number)
     return typed_reading(text)
+
+
+def readings_of(text: str) -> list[str]:
+    """Several, apart or run together. An IDS or a code point must stand apart."""
+    words = re.findall(r"[^\s,，、;；/]+", text)
+    whole = (word for word in words if word[0] in LAYOUTS or CODE_POINT.fullmatch(word))
+    split = {word: [word] for word in whole}
+    typed = (one for word in words for one in split.get(word) or WITH_SELECTOR.findall(word))
+    return list(dict.fromkeys(filter(None, map(reading_of, typed))))
 
 
 def reading_steps(desk: Desk, readings: Mapping[int, str | None], citation: str | None = None) -> list[Step]:

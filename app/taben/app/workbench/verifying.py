@@ -11,9 +11,11 @@ import numpy as np
 
 from taben import resources
 from taben.app.workbench.accounts import label
+from taben.app.workbench.attesting import carried_again
 from taben.app.workbench.desk import Desk, state_of
 from taben.app.workbench.drawing import draw, request_for
 from taben.app.workbench.equipment import MODELS
+from taben.app.workbench.lending import Loans
 from taben.app.workbench.reports import Report
 from taben.app.workbench.sheet import Subject
 from taben.engine.errors import TabenError
@@ -93,14 +95,17 @@ def _reruns(
 ) -> Iterator[tuple[Proposal, Verdict]]:
     if not (accepted := state_of(project, rubbing).accepted):
         return
-    desk = Desk(project, rubbing)
+    desk, loans = Desk(project, rubbing), Loans(project)
     accepts = (step for step in desk.steps if step.kind is Kind.ACCEPT)
     accepted_at = {entry["id"]: step.stamp.id for step in accepts for entry in step.detail["candidates"]}
     for done, number in enumerate(accepted):
         advance("Restoring", done / len(accepted))
         about = (proposal := desk.proposals[number]).provenance
-        font = about["settings"].get("guide_font")
-        if about["weights_sha256"] not in at_hand:
+        font = about.get("settings", {}).get("guide_font")
+        if not proposal.model:
+            again = carried_again(desk, proposal)
+            yield proposal, compared(desk.candidate(number).patch, again) if again else Verdict.DIFFERENT
+        elif about["weights_sha256"] not in at_hand:
             yield proposal, Verdict.NO_WEIGHTS
         elif font and not (settings.guide_font and settings.guide_font.stem == font):
             yield proposal, Verdict.NO_FONT
@@ -109,10 +114,10 @@ def _reruns(
                 about["model"], at_hand[about["weights_sha256"]], settings.device, font and settings.guide_font
             )
             original = desk.proposals[about.get("touched_up", {}).get("original", number)]
-            yield proposal, _rerun(desk, original, accepted_at[number], own)
+            yield proposal, _rerun(desk, loans, original, accepted_at[number], own)
 
 
-def _rerun(desk: Desk, proposal: Proposal, accepted_at: int, settings: Settings) -> Verdict:
+def _rerun(desk: Desk, loans: Loans, proposal: Proposal, accepted_at: int, settings: Settings) -> Verdict:
     """Format 1 did not name a candidate's step, and let it be accepted only while the state was the same."""
     made = proposal.provenance.get("made_from", {})
     desk.reload(made.get("step", accepted_at))
@@ -123,6 +128,6 @@ def _rerun(desk: Desk, proposal: Proposal, accepted_at: int, settings: Settings)
     if not (request := request_for(page, subject, about["seed"], bare=bare)):
         return Verdict.DIFFERENT
     repaint = Schedule(*about["settings"]["repaint"]) if "repaint" in about["settings"] else None
-    drawn = draw(request, replace(settings, repaint=repaint))
+    drawn = draw(loans.lent(request, about.get("exemplars", ())), replace(settings, repaint=repaint))
     again = next(candidate for candidate in drawn if candidate.provenance.get("sample") == about.get("sample"))
     return compared(desk.candidate(proposal.number).patch, again.patch)

@@ -15,7 +15,7 @@ from taben.engine.text.readings import earlier_guess
 
 SEAL = "content_sha256"
 GUESSED = ("guess", "probability", "alternatives", "alternative_probabilities", "state", "grade", "source")
-RESTORED = ("reading", "reading_from", "guides", "stroke_width", "doubt")
+RESTORED = ("reading", "reading_from", "guides", "traces", "stroke_width", "doubt")
 ALTERNATIVES = 4
 
 

@@ -42,6 +42,8 @@ def epidoc(record: Record) -> bytes:
             attributes = attributes | {"resp": "#taben" if entry.guess else "#editor"}
             if entry.guess and entry.guess.source:
                 attributes |= {"source": f"#{sources[entry.guess.source]}"}
+            if entry.attested:
+                attributes |= {"source": f"#{sources[entry.attested]}"}
             if entry.guess and entry.guess.ranked[0][1] < 0.9:
                 attributes |= {"cert": "low"}
         return [tei(tag, *[content] * bool(reading), attributes | {"facs": f"#{name}"}), *notes]

@@ -1,6 +1,7 @@
 """A paragraph for an article, in Chinese and English, that says what was restored and how."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
 from taben.engine.restoring.values import State
@@ -15,7 +16,8 @@ PAPERS = {
 
 def methods(record: Record) -> str:
     written = [entry for entry in record.entries if entry.state is not State.BLANK]
-    restored = [entry.restored for entry in written if entry.restored]
+    restored = [entry.restored for entry in written if entry.restored and not entry.attested]
+    attested = Counter(entry.attested for entry in written if entry.attested)
     models = Counter((about["model"], about["weights_sha256"][:8]) for about in restored)
     used = [about["model"] for about in (*restored, record.unboxed) if about]
     papers = {model: number for number, model in enumerate(dict.fromkeys(used), 1)}
@@ -30,6 +32,9 @@ def methods(record: Record) -> str:
     if record.sources:
         chinese.append(f"釋讀參校：{'；'.join(record.sources)}。")
         english.append(f"The readings draw on {'; '.join(record.sources)}.")
+    for rubbing, count in attested.items():
+        chinese.append(f"據同石他本《{rubbing}》補 {count} 字，所補為該本所存，非模型生成。")
+        english.append(f"Filled from {rubbing}, another rubbing of the stone, and so attested, not generated: {count}.")
     deeds = [(*key, f"修復 {count} 字", f"restored {count}") for key, count in models.items()]
     if about := record.unboxed:
         deeds.append(
@@ -47,17 +52,35 @@ def methods(record: Record) -> str:
         own = sum(any("same_hand" in guide for guide in about["guides"]) for about in restored)
         unguided = sum(not about["guides"] for about in restored)
         font = len(restored) - own - unguided
-        chinese.append(f"其中參照同拓完好之字者 {own} 字，參照字型者 {font} 字，僅據殘畫者 {unguided} 字。")
+        chinese.append(f"其中參照同碑完好之字者 {own} 字，參照字型者 {font} 字，僅據殘畫者 {unguided} 字。")
         english.append(
-            f"Sound instances on the same rubbing guided {own} of them, a font {font}, and the traces alone {unguided}."
+            f"Sound instances on the same stone guided {own} of them, a font {font}, and the traces alone {unguided}."
         )
+    if verdicts := Counter(about["traces"]["verdict"] for about in restored if "traces" in about):
+        yes, no, neither = (verdicts[verdict] for verdict in ("supported", "contradicted", "cannot tell"))
+        chinese.append(f"所補之字僅以殘畫驗之：相合 {yes} 字，不合 {no} 字，不足以斷 {neither} 字。")
+        english.append(f"The traces alone support {yes} of their readings, contradict {no}, and cannot tell {neither}.")
     if deeds:
-        chinese.append("所補筆畫係模型生成，非原石所存；修復範圍以外之像素一概未改。")
-        english.append(
-            "The supplied strokes are generated, not attested. No pixel outside the repaired areas was changed."
-        )
+        chinese.append("模型所補筆畫係生成，非原石所存。")
+        english.append("The strokes that a model supplied are generated, not attested.")
+    if deeds or attested:
+        chinese.append("修復範圍以外之像素一概未改。")
+        english.append("No pixel outside the repaired areas was changed.")
     else:
         chinese.append("未修復任何字。")
         english.append("No character was restored.")
+    for in_chinese, in_english in _self_tests(record):
+        chinese.append(in_chinese)
+        english.append(in_english)
     cited = "\n".join(f"[{number}] {PAPERS[model][1]}" for model, number in papers.items())
     return "\n\n".join(filter(None, ("".join(chinese), " ".join(english), cited))) + "\n"
+
+
+def _self_tests(record: Record) -> Iterator[Sequence[str]]:
+    """The page's, and then those of single characters."""
+    if None in record.self_tests:
+        yield record.self_tests[None]
+    for line, place, entry in record.numbered():
+        if entry.key is not None and entry.key in record.self_tests:
+            chinese, english = record.self_tests[entry.key]
+            yield f"第 {line} 行第 {place} 字，{chinese}", f"For line {line}, place {place}: {english}"

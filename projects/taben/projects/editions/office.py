@@ -80,6 +80,7 @@ def _cells(entry: Entry) -> tuple[object, ...]:
         " ".join(f"{other} {probability:.2f}" for other, probability in others) or None,
         guess and guess.source,
         *entry.box,
-        *map(restored.get, ("model", "weights_sha256", "seed")),
+        f"attested by {entry.attested}" if entry.attested else restored.get("model"),
+        *map(restored.get, ("weights_sha256", "seed")),
         entry.note,
     )

@@ -1,13 +1,14 @@
 """The one record of a rubbing's characters. Every edition is derived from it, so they cannot disagree."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from taben.engine.imaging.geometry import Box, grade
 from taben.engine.restoring.values import NEARLY_LOST, Candidate, Character, Guess, State
 from taben.projects.store import steps
+from taben.projects.store.candidates import is_attested
 from taben.projects.store.project import Rubbing
 
 RANKED = 5
@@ -28,6 +29,11 @@ class Entry:
     restored: Mapping[str, Any] | None = None
     """The provenance of the accepted restoration."""
 
+    @property
+    def attested(self) -> str | None:
+        """The rubbing from which it was filled, if no model drew it."""
+        return plain(self.restored["source"]["rubbing"]) if self.restored and is_attested(self.restored) else None
+
 
 @dataclass(frozen=True)
 class Record:
@@ -41,6 +47,8 @@ class Record:
     """The provenance of a restoration that belongs to no character, if there are any."""
     cited: tuple[str, ...] = ()
     """The books from which the editor took readings."""
+    self_tests: Mapping[int | None, Sequence[str]] = field(default_factory=dict)
+    """By character, or under None for the page: the result, in Chinese and in English."""
 
     @property
     def image(self) -> str:
@@ -58,8 +66,9 @@ class Record:
 
     @property
     def sources(self) -> list[str]:
-        """The books that readings rest on."""
-        return list(dict.fromkeys([*(e.guess.source for e in self.entries if e.guess and e.guess.source), *self.cited]))
+        """The books, and the other rubbings, that readings rest on."""
+        read = [entry.guess.source for entry in self.entries if entry.guess]
+        return list(dict.fromkeys(filter(None, [*read, *self.cited, *(entry.attested for entry in self.entries)])))
 
     def numbered(self) -> Iterator[tuple[int, int, Entry]]:
         """With its line and its place in that, from 1."""
@@ -81,7 +90,8 @@ def record_of(
     archived = " ".join(filter(None, (about.pop("title", ""), about.get("leaf"))))
     name, cited = plain(rubbing.name), tuple(map(plain, state.citations.values()))
     unboxed, page = restored[None].provenance if None in restored else None, Box.of(state.damage)
-    return Record(name, plain(title or archived or name), about, rubbing.sha256, page, lines, unboxed, cited)
+    tests = {key: step.detail["methods"] for key, step in state.self_tests.items()}
+    return Record(name, plain(title or archived or name), about, rubbing.sha256, page, lines, unboxed, cited, tests)
 
 
 def plain(text: str) -> str:

@@ -1,31 +1,25 @@
 """Pictures of a collation: the two rubbings overlaid, the characters that differ, and what was filled."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from taben.engine.evidence.attesting import laid_over, reach
 from taben.engine.evidence.collation import Better, Collation, Difference
-from taben.engine.evidence.warps import widened
 from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.geometry import Box, Pixels, Plane
 from taben.engine.imaging.large import assemble, bands, taken
-from taben.engine.imaging.scan import Scan, colours
+from taben.engine.imaging.scan import Scan
 from taben.engine.imaging.tone import grey
 from taben.engine.text.ids import UNREAD
 from taben.projects.plates.finishing import Picture
-from taben.projects.plates.restored import HATCHES_ACROSS, covered, restored
+from taben.projects.plates.restored import ATTESTED, dotted, restored
 from taben.projects.plates.tables import Row, table
 
 ONLY_FIRST, ONLY_SECOND = np.array([1, 0.65, 0]), np.array([0, 0.35, 1])
 """Orange and blue, which add up to white and differ in greyscale."""
 DIMMED = 0.3
 OVERLAID = "橙：僅底本為白　藍：僅校本為白 Orange: uninked only on the first rubbing. Blue: only on the second."
-ATTESTED = (
-    "實線之內據他本補，筆畫加點，非模型生成\n"
-    "Inside solid lines, with strokes dotted: attested by another rubbing, not generated."
-)
 VERDICTS = {
     Better.FIRST: "底本較完 the first is better",
     Better.SECOND: "校本較完 the second is better",
@@ -78,18 +72,7 @@ def differences(collation: Collation) -> Picture:
 
 
 def marked_as_attested(scan: Scan, patches: Sequence[Patch]) -> Picture:
-    """A solid outline and dots, where what a model supplies has dashes and hatching."""
-    pitch = max(4, round(np.median([patch.box.side for patch in patches] or [0]) / HATCHES_ACROSS))
-    line, peak, done = pitch // 4, np.iinfo(scan.pixels.dtype).max, []
-    for patch in patches:
-        y, x = np.ogrid[patch.box.slices]
-        outside = widened(~covered(patches, patch.box.grown(line)), line)
-        rim, pixels = patch.area & outside[line:-line, line:-line], patch.pixels.copy()
-        tones = grey(pixels)
-        for marks in (rim, patch.strokes & (np.maximum(x % pitch, y % pitch) < max(2, pitch // 3))):
-            colours(pixels)[marks] = peak * (tones[marks] < (tones.min() + tones.max()) / 2)[:, None]
-        done.append(replace(patch, pixels=pixels))
-    return Picture(restored(scan, done), False, remark=ATTESTED if patches else "")
+    return Picture(restored(scan, dotted(patches)), False, remark=ATTESTED if patches else "")
 
 
 def _two_colours(first: Plane, second: Plane) -> Pixels:

@@ -14,7 +14,9 @@ from taben.engine.restoring.values import Candidate, State
 from taben.projects.editions.record import Entry, Record
 from taben.projects.plates.finishing import Picture
 from taben.projects.plates.lettering import Lettering
-from taben.projects.plates.restored import marked, patched
+from taben.projects.plates.restored import ATTESTED, marked_by_evidence, patched
+from taben.projects.plates.rivals import VERDICTS
+from taben.projects.store.candidates import is_attested
 
 CELL, GAP, EM, CANDIDATES, ROWS_A_PAGE = 340, 16, 28, 3, 6
 WIDTH, ROW = (CANDIDATES + 3) * (CELL + GAP), CELL + 110
@@ -41,7 +43,7 @@ def disputed(scan: Scan, record: Record, candidates_of: Callable[[int], Sequence
         canvas = ImageDraw.Draw(image := Image.new("RGB", (WIDTH, ROW), "white"))
         view = entry.box.grown(entry.box.side // 6) & Box.of(scan.pixels)
         for column, candidate in enumerate([None, *drawn[number]]):
-            pixels = patched(scan.pixels, marked([candidate.patch]) if candidate else [], view)
+            pixels = patched(scan.pixels, marked_by_evidence(candidate) if candidate else [], view)
             image.paste(_cell(pixels), (x := GAP + column * (CELL + GAP), GAP))
             lettering.write(canvas, x, GAP + CELL, lettering.wrapped(_label(candidate, entry), CELL)[:2])
         lettering.write(
@@ -51,7 +53,9 @@ def disputed(scan: Scan, record: Record, candidates_of: Callable[[int], Sequence
         return np.asarray(image)
 
     pixels = assemble(map(row, range(len(chosen))), ROW * len(chosen))
-    return Picture(Scan(pixels), any(drawn), any(drawn), "存疑字表 Disputed characters", ROWS_A_PAGE * ROW)
+    attested = {is_attested(candidate.provenance) for some in drawn for candidate in some}
+    remark = "\n".join(["存疑字表 Disputed characters", *[ATTESTED] * (True in attested)])
+    return Picture(Scan(pixels), False in attested, False in attested, remark, ROWS_A_PAGE * ROW)
 
 
 def _cell(pixels: Pixels) -> Image.Image:
@@ -64,7 +68,9 @@ def _label(candidate: Candidate | None, entry: Entry) -> str:
     if not candidate:
         return "原拓 original"
     about = candidate.provenance
-    label = f"{about['reading'] or '□'} {about['model']}, seed {about['seed']}"
+    label = (
+        "據他本 attested" if is_attested(about) else f"{about['reading'] or '□'} {about['model']}, seed {about['seed']}"
+    )
     return f"{label}\n採用 accepted" if about == entry.restored else label
 
 
@@ -81,7 +87,11 @@ def _evidence(line: int, place: int, entry: Entry) -> str:
         lines += [f"參校 parallel: {entry.guess.source}"] if entry.guess.source else []
     elif entry.reading:
         lines.append("整理者所釋 read by the editor")
-    if entry.restored:
-        guides = (guide.get("font", "同拓之字 this rubbing") for guide in entry.restored["guides"])
+    if entry.attested:
+        lines.append(f"據他本補 attested by: {entry.attested}")
+    elif entry.restored:
+        guides = (guide.get("font", "同碑之字 this stone") for guide in entry.restored["guides"])
         lines.append(f"參照 guide: {', '.join(dict.fromkeys(guides)) or '無 none'}")
+        if traces := entry.restored.get("traces"):
+            lines.append(VERDICTS[traces["verdict"]])
     return "\n".join([*lines, entry.note or ""])

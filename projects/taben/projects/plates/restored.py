@@ -7,15 +7,22 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from taben.engine.evidence.warps import widened
 from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.encode import write_image, write_mask
 from taben.engine.imaging.geometry import Box, Mask, Pixels
 from taben.engine.imaging.large import assemble, bands, taken
 from taben.engine.imaging.scan import Scan, colours
 from taben.engine.imaging.tone import grey
+from taben.engine.restoring.values import Candidate
+from taben.projects.store.candidates import is_attested
 
 HATCHES_ACROSS = 22
 """Lines of hatching across a typical patch."""
+ATTESTED = (
+    "實線之內據他本補，筆畫加點，非模型生成\n"
+    "Inside solid lines, with strokes dotted: attested by another rubbing, not generated."
+)
 
 
 def patched(pixels: Pixels, patches: Sequence[Patch], box: Box) -> Pixels:
@@ -65,6 +72,25 @@ def marked(patches: Sequence[Patch]) -> list[Patch]:
         colours(pixels)[marks] = np.where(light, 0, np.iinfo(pixels.dtype).max)[:, None]
         done.append(replace(patch, pixels=pixels))
     return done
+
+
+def dotted(patches: Sequence[Patch]) -> list[Patch]:
+    """For what is attested: a solid outline and dots, where what a model supplies has dashes and hatching."""
+    pitch = max(4, round(np.median([patch.box.side for patch in patches] or [0]) / HATCHES_ACROSS))
+    line, done = pitch // 4, []
+    for patch in patches:
+        y, x = np.ogrid[patch.box.slices]
+        outside = widened(~covered(patches, patch.box.grown(line)), line)
+        rim, pixels = patch.area & outside[line:-line, line:-line], patch.pixels.copy()
+        tones, peak = grey(pixels), np.iinfo(pixels.dtype).max
+        for marks in (rim, patch.strokes & (np.maximum(x % pitch, y % pitch) < max(2, pitch // 3))):
+            colours(pixels)[marks] = peak * (tones[marks] < (tones.min() + tones.max()) / 2)[:, None]
+        done.append(replace(patch, pixels=pixels))
+    return done
+
+
+def marked_by_evidence(candidate: Candidate) -> list[Patch]:
+    return (dotted if is_attested(candidate.provenance) else marked)([candidate.patch])
 
 
 def side_by_side(scan: Scan, patches: Sequence[Patch]) -> Scan:

@@ -1,7 +1,7 @@
 """Candidates as a project holds them."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +9,8 @@ import numpy as np
 from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.geometry import Box
 from taben.engine.restoring.values import Candidate
+
+CONTRADICTED = "contradicted"
 
 
 class Proposal(NamedTuple):
@@ -27,9 +29,28 @@ class Proposal(NamedTuple):
         return self.provenance.get("reading")
 
     @property
+    def model(self) -> str | None:
+        """None where it is attested by another rubbing."""
+        return self.provenance.get("model")
+
+    @property
+    def precedence(self) -> tuple[bool, int, int]:
+        """What is attested goes before what is generated, and then the first of those that were last asked for."""
+        return (True, 0, self.number) if not self.model else (False, self.provenance["seed"], -self.number)
+
+    @property
     def subject_box(self) -> Box:
         """Of the character as it stood, or else of the patch."""
         return Box(*self.provenance.get("box", self.box))
+
+
+def is_attested(provenance: Mapping[str, Any]) -> bool:
+    return provenance.get("evidence") == "attested"
+
+
+def is_contradicted(provenance: Mapping[str, Any]) -> bool:
+    """The traces speak against the reading that was drawn."""
+    return bool(provenance.get("traces", {}).get("verdict") == CONTRADICTED)
 
 
 def stored(candidate: Candidate) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 lazy from filelock import FileLock, Timeout
 lazy from sqlalchemy import CTE, ColumnElement, Connection, func, null, select
@@ -38,8 +39,20 @@ class Rubbing:
     @property
     def stone(self) -> str:
         """Unless the editor has named it, the leaves of one album are of one stone, and loose scans of none."""
-        album = re.fullmatch(r"(.+)-p\d{3,}", self.name)
-        return self.about.get("stone") or (album[1] if album else "")
+        return self.about.get("stone") or self.album
+
+    @property
+    def album(self) -> str:
+        leaf = re.fullmatch(r"(.+)-p\d{3,}", self.name)
+        return leaf[1] if leaf else ""
+
+    def is_kin(self, other: Rubbing) -> bool:
+        return other.id == self.id or bool(self.stone and other.stone == self.stone)
+
+    @property
+    def cited(self) -> dict[str, Any]:
+        """As a provenance names it."""
+        return {"rubbing": self.name, "sha256": self.sha256, "page": self.page}
 
 
 class Project:
@@ -95,10 +108,18 @@ class Project:
             found = _steps(connection, STEPS.id > 0, data=False)
         return ((step, step.stamp.id in standing) for step in found)
 
+    def kin(self, rubbing: Rubbing) -> list[Rubbing]:
+        """The rubbings of its stone, itself among them."""
+        return list(filter(rubbing.is_kin, self.rubbings()))
+
+    def steps_of(self, rubbings: Sequence[Rubbing], kind: Kind | None = None) -> list[Step]:
+        """Those in force on any of them. Oldest first."""
+        which = STEPS.rubbing.in_([rubbing.id for rubbing in rubbings])
+        return self._along(self.head, which & (STEPS.kind == kind) if kind else which)
+
     def known_text(self, rubbing: Rubbing) -> str:
         """The last that was given for it, or for another rubbing of its stone."""
-        kin = {r.id for r in self.rubbings() if rubbing.stone and r.stone == rubbing.stone} | {rubbing.id}
-        given = self._along(self.head, (STEPS.kind == Kind.SET_TEXT) & STEPS.rubbing.in_(kin))
+        given = self.steps_of(self.kin(rubbing), Kind.SET_TEXT)
         own = [step for step in given if step.stamp.rubbing == rubbing.id]
         return str((own or given)[-1].detail["text"]) if given else ""
 
@@ -113,9 +134,10 @@ class Project:
             raise TabenError(f"{self.path}: the stored scan of {rubbing.name} is damaged; its hash does not match")
         return file
 
-    def holds(self, path: Path) -> bool:
-        """Whether `path` is this project, or one of the scans that were put in it."""
-        return path.is_file() and (path.samefile(self.path) or sources.holds(self._database, path))
+    def spare(self, path: Path) -> None:
+        """Refuse to have `path` written, if it is this project, or one of the scans that were put in it."""
+        if path.is_file() and (path.samefile(self.path) or sources.holds(self._database, path)):
+            raise TabenError(f"{path}: is a source of this project, and is never overwritten; choose another name")
 
     def check_seals(self) -> Iterator[tuple[str, int, bool | None]]:
         return seals.check(self._database)

@@ -3,7 +3,7 @@
 from sqlalchemy import JSON, Column, ForeignKey, Integer, LargeBinary, MetaData, Table, Text
 
 APPLICATION_ID = int.from_bytes(b"TBEN")
-REVISION = "2"
+REVISION = "3"
 
 metadata = MetaData()
 

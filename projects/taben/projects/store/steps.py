@@ -1,6 +1,7 @@
 """The kinds of step, and the state of a rubbing that a run of them adds up to."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any
@@ -32,6 +33,11 @@ class Kind(StrEnum):
     ACCEPT = "accept"
     REJECT = "reject"
     WITHDRAW = "withdraw"
+    WEIGH = "weigh"
+    CHOOSE_EXEMPLAR = "choose_exemplar"
+    SELF_TEST = "self_test"
+    COLLATE = "collate"
+    LEARN = "learn"
 
 
 @dataclass(frozen=True)
@@ -160,6 +166,13 @@ class State:
     arranged: list[list[int]] | None = None
     """The lines as the editor last ordered them."""
     next_key: int = 0
+    weighings: dict[int, Step] = field(default_factory=dict)
+    """By character: the latest, for as long as its box and its damage stay as they were."""
+    exemplars: dict[int, Step] = field(default_factory=dict)
+    self_tests: dict[int | None, Step] = field(default_factory=dict)
+    """The latest for each character, and under None for the page."""
+    collations: dict[int, Step] = field(default_factory=dict)
+    """By the other rubbing."""
 
     @classmethod
     def after(cls, steps: Sequence[Step], height: int, width: int) -> State:
@@ -174,6 +187,15 @@ class State:
         for step in steps:
             state.note(step)
         return state
+
+    def copied(self) -> State:
+        """Its mask alone is shared."""
+        return State(**{name: value if name == "damage" else copy(value) for name, value in vars(self).items()})
+
+    def exemplar(self, key: int) -> dict[str, Any] | None:
+        """The one that the editor chose, while the character is read as it was then."""
+        detail = self.exemplars[key].detail if key in self.exemplars else {}
+        return detail.get("exemplar") if detail.get("reading") == self.characters[key].taken_for() else None
 
     def lines(self) -> list[list[int]]:
         """The characters' keys in reading order."""
@@ -190,7 +212,8 @@ class State:
                 self.blanks = [Box(*box) for box in step.detail.get("blanks", self.blanks)]
             case Kind.REMOVE_CHARACTER:
                 del self.characters[step.detail["key"]]
-                self.citations.pop(step.detail["key"], None)
+                for kept in (self.citations, self.weighings, self.exemplars, self.self_tests):
+                    kept.pop(step.detail["key"], None)
                 self._withdraw(step.detail["key"])
             case Kind.ARRANGE:
                 self.arranged = step.detail["lines"]
@@ -204,8 +227,21 @@ class State:
                 self.accepted.pop(step.detail["candidate"], None)
             case Kind.WITHDRAW:
                 self.accepted.pop(step.detail["candidate"], None)
+            case Kind.PAINT | Kind.ERASE if self.weighings:
+                box = Box(*step.detail["box"])
+                self.weighings = {k: s for k, s in self.weighings.items() if (self.characters[k].box & box).empty}
+            case Kind.WEIGH if step.detail["key"] in self.characters:
+                self.weighings[step.detail["key"]] = step
+            case Kind.CHOOSE_EXEMPLAR:
+                self.exemplars[step.detail["key"]] = step
+            case Kind.SELF_TEST:
+                self.self_tests[step.detail["key"]] = step
+            case Kind.COLLATE:
+                self.collations[step.detail["other"]["id"]] = step
 
     def _set(self, key: int, character: Character, citation: str | None) -> None:
+        if key in self.weighings and self.characters[key].box != character.box:
+            del self.weighings[key]
         if citation:
             self.citations[key] = citation
         elif key in self.citations and self.characters[key].reading != character.reading:

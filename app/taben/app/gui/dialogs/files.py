@@ -8,10 +8,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from taben.app.workbench.wording import tr
+from taben.engine.files import safe_name
 from taben.engine.imaging.decode import SUFFIXES
 from taben.projects.choices import Choices
 from taben.projects.imports.inputs import is_address
 from taben.projects.store.project import SUFFIX
+lazy from taben.app.workbench import printing
 lazy from taben.app.workbench.exporting import export_paths
 
 
@@ -52,14 +54,28 @@ def ask_to_export(parent: QWidget, name: str, choices: Choices) -> Path | None:
     )
     if not typed:
         return None
-    for unconfirmed in export_paths(path := _ending(typed, choices.suffix), choices):
+    paths = export_paths(_ending(typed, choices.suffix), choices)
+    return paths[0] if _may_replace(parent, paths, typed) else None
+
+
+def ask_for_plate(parent: QWidget, name: str) -> Path | None:
+    """Its suffix gives its format, and with none it is a PDF."""
+    start, kinds = user_documents_path() / f"{safe_name(name)}.pdf", " ".join(f"*{end}" for end in printing.SUFFIXES)
+    if not (typed := QFileDialog.getSaveFileName(parent, tr("Export"), str(start), kinds)[0]):
+        return None
+    path = Path(typed) if typed.lower().endswith(printing.SUFFIXES) else _ending(typed, ".pdf")
+    return path if _may_replace(parent, [path], typed) else None
+
+
+def _may_replace(parent: QWidget, paths: Sequence[Path], typed: str) -> bool:
+    for unconfirmed in paths:
         if unconfirmed != Path(typed) and unconfirmed.exists():  # The dialog asked only about the name as typed.
             buttons, text = QMessageBox.StandardButton, tr("Replace {name}?", name=unconfirmed.name)
             question = QMessageBox(QMessageBox.Icon.Question, tr("Export"), text, buttons.Yes | buttons.No, parent)
             question.setTextFormat(Qt.TextFormat.PlainText)
             if question.exec() != buttons.Yes:
-                return None
-    return path
+                return False
+    return True
 
 
 def _ending(typed: str, suffix: str) -> Path:

@@ -125,7 +125,7 @@ class CandidatesPanel(QWidget):
 
 
 def _attends(proposal: Proposal) -> bool:
-    return bool(proposal.provenance["model"] == "cinet")
+    return proposal.model == "cinet"
 
 
 def _exhibit(proposal: Proposal, sheet: Sheet, mode: Mode) -> Exhibit:
@@ -136,7 +136,7 @@ def _exhibit(proposal: Proposal, sheet: Sheet, mode: Mode) -> Exhibit:
 
     if mode is Mode.ATTENTION and not _attends(proposal):
         return shown(tr("only CINet has Grad-CAM"))
-    if mode is Mode.DOUBT and proposal.provenance["model"] != "orpaint":
+    if mode is Mode.DOUBT and proposal.model != "orpaint":
         return shown(tr("only Orpaint has samples"))
     if proposal.number in sheet.state.accepted:
         return shown(tr("accepted"), RESTORED)
@@ -144,4 +144,6 @@ def _exhibit(proposal: Proposal, sheet: Sheet, mode: Mode) -> Exhibit:
         return shown(tr("rejected"), DAMAGE)
     if proposal.number in sheet.stale:
         return shown(tr("for an earlier mask"))
+    if sheet.against(proposal):
+        return Exhibit(proposal.number, name, tr("contradicts the traces"), DAMAGE)
     return shown(proposal.notice, DOUBTFUL) if proposal.notice else shown(tr("proposal"))

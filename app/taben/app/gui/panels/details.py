@@ -3,11 +3,12 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFormLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QPushButton, QWidget
 
 from taben.app.gui.session import Session
 from taben.app.gui.widgets import Field, plain_label
 from taben.app.workbench.desk import Desk
+from taben.app.workbench.lending import name_the_stone
 from taben.app.workbench.wording import tr
 from taben.engine.imaging.scan import MM_PER_INCH
 from taben.projects.plates.finishing import true_dpi
@@ -34,6 +35,10 @@ class DetailsPanel(QWidget):
         self.fields = {key: Field(label) for key, label in labels().items()}
         for field in self.fields.values():
             form.addRow(field.accessibleName(), field)
+        self.share = QPushButton()
+        self.share.setToolTip(tr("A stone's rubbings share their known text, their sound characters and their hand."))
+        self.share.clicked.connect(lambda: session.edit(name_the_stone))
+        form.insertRow(1, self.share)
         self._scan = plain_label(quiet=True)
         self._scan.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         form.addRow(self._scan)
@@ -46,6 +51,9 @@ class DetailsPanel(QWidget):
             field.mirror(
                 desk, about.get(key, ""), partial(self._keep, desk, key) if desk and self._session.writable else None
             )
+        loose = sum(not rubbing.stone for rubbing in self._session.now.rubbings)
+        self.share.setText(tr("Add the {count} of no stone to it", count=loose))
+        self.share.setVisible(bool(sheet and sheet.rubbing.stone and loose and self._session.writable))
         if sheet:
             (_, _, width, height), dpi = sheet.bounds, true_dpi(sheet.scan)
             size = (

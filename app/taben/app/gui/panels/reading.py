@@ -23,7 +23,9 @@ ROW, MOST, FAINTEST = 34, 8, 0.0005
 
 
 class ReadingPanel(QWidget):
-    def __init__(self, editing: Editing, review: Review, components: QAction, corpus: Sequence[QAction]) -> None:
+    def __init__(
+        self, editing: Editing, review: Review, components: QAction, corpus: Sequence[QAction], grounds: QWidget
+    ) -> None:
         super().__init__()
         self._editing, self._focus, self._session = editing, editing.focus, editing.session
         self.hint, self.about = plain_label(quiet=True), plain_label(quiet=True)
@@ -47,6 +49,7 @@ class ReadingPanel(QWidget):
                 self.about,
                 self.note,
                 self.ranked,
+                grounds,
                 row(heading(tr("Parallels")), None, *(button(action, text=False, flat=True) for action in corpus)),
                 self.parallels,
                 None,
@@ -109,6 +112,13 @@ class ReadingPanel(QWidget):
 
     def _hint(self, sheet: Sheet) -> str:
         focus = self._focus
+        if focus.proposal and (other := sheet.against(focus.proposal)):
+            told = tr(
+                "The traces contradict {reading}, and favour {other}.", reading=focus.proposal.reading, other=other
+            )
+            return f"{told} {tr('Press Ctrl+K to weigh them.')}"
+        if focus.proposal and not focus.proposal.model:
+            return tr("Another rubbing attests this. Hold O to see the original, then accept or reject it.")
         if focus.proposal:
             return tr("This is a proposal. Hold O to see the original, then accept or reject it.")
         if len(focus.subjects) > 1:

@@ -13,7 +13,7 @@ from taben.engine.imaging.geometry import Box, Pixels, Plane, cut, resize
 from taben.engine.imaging.large import shrunk
 from taben.engine.imaging.tone import grey
 from taben.engine.restoring.values import Candidate
-from taben.projects.plates.restored import marked, patched
+from taben.projects.plates.restored import marked_by_evidence, patched
 
 LARGEST = 640
 """Pixels across a picture."""
@@ -42,7 +42,7 @@ def view_of(
         spread = _over(rgb, region, frame, resize(plane, frame.width, frame.height))
         coloured = cv2.applyColorMap((255 * spread).astype(np.uint8), cv2.COLORMAP_TURBO)[..., ::-1]
         return np.asarray(rgb // 2 + coloured // 2, np.uint8)
-    rgb = picture(pixels, region, marked([patch]) if mode is Mode.MARKED else [patch], look)
+    rgb = picture(pixels, region, marked_by_evidence(candidate) if mode is Mode.MARKED else [patch], look)
     if mode is Mode.DIFFERENCE:
         change = np.abs(grey(patch.pixels) - grey(pixels[patch.box.slices]))
         removed = patch.area & ~patch.strokes & (change > 0.25 * change.max())
