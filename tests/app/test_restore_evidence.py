@@ -15,7 +15,7 @@ GIVEN = "--masks masks --readings readings --out out --device cpu"
 @pytest.fixture
 def leaves(stele, tmp_path):
     """Two leaves, as an album and as loose scans. Only the second has the damaged character sound."""
-    pages = [stele(["春明太守"], {1: 0.16, 3: 0.16}), stele(["明河十明"])]
+    pages = [stele(["春明太守"], {1: 0.16, 3: 0.16}), stele(["明河十明"], {1: 0.1})]
     images = [Image.fromarray(page.pixels[..., 0]) for page in pages]
     images[0].save(tmp_path / "album.tif", save_all=True, append_images=images[1:])
     (tmp_path / "readings").mkdir()
