@@ -47,7 +47,7 @@ def test_an_album_lends_from_a_later_leaf_and_a_wrong_label_stays_a_proposal(tab
     first = project.rubbings()[0]
     assert (state_of(project, first).accepted, project.count_candidates(first.id)) == ({1: 1}, 2)
     assert taben("verify out/restorations.taben --device cpu") == (0, [])
-    assert taben.output.endswith("Restorations: 1 identical\n")
+    assert taben.output.endswith("Restorations: 2 identical\n")
 
 
 def test_loose_scans_lend_only_when_told_to(taben, leaves, tmp_path):

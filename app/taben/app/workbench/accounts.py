@@ -73,7 +73,12 @@ def grounds(state: State, key: int) -> Account:
 
 def verdict_told(rival: Mapping[str, Any]) -> str:
     """Of a rival as it is described."""
-    verdict = {"supported": tr("supported"), "contradicted": tr("contradicted")}.get(rival["verdict"])
+    words = {
+        "supported": tr("supported"),
+        "contradicted": tr("contradicted"),
+        "not contradicted": tr("not contradicted"),
+    }
+    verdict = words.get(rival["verdict"])
     return tr("{verdict} ({lead:+.1f} against {against})", **dict(rival, verdict=verdict or tr("cannot tell")))
 
 
@@ -114,7 +119,8 @@ def _mask(proposal: Proposal) -> str:
 
 
 def _drawing(proposal: Proposal, state: State) -> Account:
-    about, traces = proposal.provenance, proposal.provenance.get("traces")
+    about, traces = proposal.provenance, proposal.provenance.get("traces", {})
+    stand = [*([verdict_told(traces)] if traces else ()), *([strokes_told(traces)] if "hidden" in traces else ())]
     return [
         (tr("Model"), label(proposal)),
         (tr("Weights"), about["weights_sha256"]),
@@ -126,7 +132,7 @@ def _drawing(proposal: Proposal, state: State) -> Account:
         (tr("Seed"), str(about["seed"])),
         (tr("Mask"), _mask(proposal)),
         (tr("Reading"), _reading(proposal)),
-        (tr("Traces"), f"{verdict_told(traces)}; {strokes_told(traces)}" if traces else ""),
+        (tr("Traces"), "; ".join(stand)),
         (tr("Evidence"), "; ".join(_evidence(proposal, state)) or tr("the traces alone")),
         (tr("Disagreement"), tr("{disputed:.0%} of its pixels", **about["doubt"]) if "doubt" in about else ""),
     ]

@@ -3,29 +3,50 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from taben.app.workbench import models
 from taben.app.workbench.desk import Desk
 from taben.engine.errors import TabenError
+from taben.engine.evidence.bending import SIZE
+from taben.engine.evidence.eyes import Eyes
 from taben.engine.evidence.rivals import Rival, Strokes, Verdict, Weighing, check, weigh
 from taben.engine.imaging.geometry import Box
+from taben.engine.restoring.framing import Framing
 from taben.engine.restoring.values import Candidate, Request, Settings
 from taben.projects.store import marks
 from taben.projects.store.steps import Kind, Step
 
+UNCONTRADICTED = "not contradicted"
+IN_DOUBT = -2.0
+"""The lead at a glance. It is well short of that which contradicts, since fitting moves it."""
 
-def checked(request: Request, candidates: Sequence[Candidate], settings: Settings) -> list[Candidate]:
-    """Each that draws a reading says how that stands against the traces."""
-    readings = {reading for candidate in candidates if (reading := candidate.provenance.get("reading"))}
-    verdicts = {}
-    for reading in readings:
-        eyes = models.examiner(settings)
+
+def checked(
+    request: Request, candidates: Sequence[Candidate], settings: Settings, *, briefly: bool = False
+) -> list[Candidate]:
+    """Each that draws a reading says how that stands against the traces.
+
+    `briefly`, a reading is fitted to them only if one glance puts it in doubt, and is otherwise `UNCONTRADICTED`.
+    """
+    verdicts: dict[str | None, dict[str, Any]] = {}
+    for reading in {reading for candidate in candidates if (reading := candidate.provenance.get("reading"))}:
+        eyes, drawing = models.examiner(settings), replace(request, reading=reading)
         with suppress(TabenError):  # A reading that no font can draw cannot be weighed, and has a notice of its own.
-            if rival := check(replace(request, reading=reading), eyes):
+            if briefly and (glanced := _glanced(drawing, reading, eyes))["lead"] >= IN_DOUBT:
+                verdicts[reading] = {"traces": glanced}
+            elif rival := check(drawing, eyes):
                 verdicts[reading] = {"traces": rival.described()}
     return [replace(c, provenance=c.provenance | verdicts.get(c.provenance.get("reading"), {})) for c in candidates]
+
+
+def _glanced(request: Request, reading: str, eyes: Eyes) -> dict[str, Any]:
+    tiles = Framing.of(request.crop, light_strokes=request.light_strokes).tiles(SIZE)
+    (seen,) = eyes.glance(np.array([tiles]), 1)
+    own, other = eyes.expect([eyes.spelling(reading, seen), against := eyes.challenger([reading], seen)]) @ seen
+    return {"reading": reading, "verdict": UNCONTRADICTED, "against": against, "lead": round(float(own - other), 1)}
 
 
 def weighed(desk: Desk, key: int, readings: Sequence[str], settings: Settings) -> Step:

@@ -209,7 +209,7 @@ class RestoringBatch(Batch):
             loans = self._loans.sought(request, usual_side(page.characters.values()), lambda: kin)
         request, seeds = self._loans.lent(request, loans), range(self._restoring.candidates)
         drawn = model.restore([replace(request, seed=request.seed + seed) for seed in seeds])
-        return [credited(candidate, loans) for candidate in checked(request, drawn, self._order.settings)]
+        return [credited(one, loans) for one in checked(request, drawn, self._order.settings, briefly=True)]
 
     def _requests(self, page: Page, seed: int) -> Iterator[Request]:
         """All that the user masked is filled. Of damage that was detected, only what can be read is."""

@@ -40,6 +40,7 @@ class Address(NamedTuple):
 
 def warm_up(settings: Settings) -> None:
     models.restorer(settings)
+    models.examiner(settings)
 
 
 def read(address: Address, settings: Settings, text: Book | None) -> Finding:

@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from taben.engine.restoring.values import State
 from taben.projects.editions.record import Record
+from taben.projects.store.candidates import is_contradicted
 
 PAPERS = {
     "cinet": ("CINet", "Liu et al., npj Heritage Science, 2025. doi:10.1038/s40494-025-02059-1"),
@@ -56,10 +57,9 @@ def methods(record: Record) -> str:
         english.append(
             f"Sound instances on the same stone guided {own} of them, a font {font}, and the traces alone {unguided}."
         )
-    if verdicts := Counter(about["traces"]["verdict"] for about in restored if "traces" in about):
-        yes, no, neither = (verdicts[verdict] for verdict in ("supported", "contradicted", "cannot tell"))
-        chinese.append(f"所補之字僅以殘畫驗之：相合 {yes} 字，不合 {no} 字，不足以斷 {neither} 字。")
-        english.append(f"The traces alone support {yes} of their readings, contradict {no}, and cannot tell {neither}.")
+    if tested := [is_contradicted(about) for about in restored if "traces" in about]:
+        chinese.append(f"所補之字僅以殘畫驗之，凡 {len(tested)} 字，不合者 {sum(tested)} 字。")
+        english.append(f"Readings checked against the traces alone: {len(tested)}; contradicted: {sum(tested)}.")
     if deeds:
         chinese.append("模型所補筆畫係生成，非原石所存。")
         english.append("The strokes that a model supplied are generated, not attested.")

@@ -93,5 +93,5 @@ def _evidence(line: int, place: int, entry: Entry) -> str:
         guides = (guide.get("font", "同碑之字 this stone") for guide in entry.restored["guides"])
         lines.append(f"參照 guide: {', '.join(dict.fromkeys(guides)) or '無 none'}")
         if traces := entry.restored.get("traces"):
-            lines.append(VERDICTS[traces["verdict"]])
+            lines.append(VERDICTS.get(traces["verdict"], "殘畫未見不合 not contradicted"))
     return "\n".join([*lines, entry.note or ""])
