@@ -11,6 +11,7 @@ from taben.app.cli import (
     corpus,
     export,
     import_scans,
+    learn,
     log,
     open_window,
     read,
@@ -36,6 +37,7 @@ app.command()(collate.collate)
 app.command()(weigh.weigh)
 app.command()(self_test.self_test)
 app.command()(concordance.concordance)
+app.command()(learn.learn)
 app.command()(export.export)
 app.command()(log.log)
 app.command()(verify.verify)

@@ -58,6 +58,6 @@ def restore(
         raise TabenError(f"--repaint needs --model orpaint, and three numbers from 1 to {MOST_STEPS:,}")
     settings = Settings(model, weights, device, guide_font, reading_weights, Schedule(*repaint) if repaint else None)
     corpora = corpus or ([] if no_corpus else None)
-    order = Order(paths, out, settings, masks, readings, corpora, text, encoding, left_to_right)
+    order = Order(paths, out, settings, masks, readings, corpora, text, encoding, left_to_right, stone)
     exemplars = [Place.typed(text) for text in exemplar or ()]
-    report_on(RestoringBatch(order, Restoring(project, seed, candidates, clean_plate, stone, exemplars)).run())
+    report_on(RestoringBatch(order, Restoring(project, seed, candidates, clean_plate, exemplars)).run())

@@ -317,6 +317,15 @@ class Commands:
             when=self._on_one,
         )
         add(tr("Self-test the page"), "test-tube", partial(editing.self_test, None), "Ctrl+Shift+U")
+        self._menu.addSeparator()
+        self._add(
+            tr("Confirm the selected readings"),
+            "check-all",
+            editing.confirm,
+            "Ctrl+Shift+Return",
+            when=lambda: self._editing() and focus.keys,
+        )
+        self.learn = add(tr("Learn this hand"), "school-outline", editing.learn)
 
     def _show_layer(self, name: str, on: bool) -> None:
         self._window.canvas.set_look(**{name: on})

@@ -199,6 +199,19 @@ class Editing:
         title = tr("Collate {name}", name=sheet.rubbing.name)
         return self.session.commission(title, lambda work: work.collate(sheet.rubbing, others), urgent=True)
 
+    def learn(self) -> None:
+        if sheet := self.session.sheet:
+            title = tr("Learn the hand of {name}", name=sheet.rubbing.stone or sheet.rubbing.name)
+            self.session.commission(title, lambda work: work.learn(sheet.rubbing))
+
+    def confirm(self) -> None:
+        def tell(count: int) -> None:
+            self.session.said.emit(
+                tr("Readings confirmed: {count}. Those in doubt are left to the review.", count=count)
+            )
+
+        self._edit(partial(deciding.confirm, keys=self.focus.keys), tell)
+
     def accept_fills(self, numbers: Sequence[int]) -> None:
         def tell(count: int) -> None:
             self.session.said.emit(tr("Characters filled, as attested: {count}.", count=count))

@@ -103,6 +103,20 @@ def self_test_told(step: Step) -> str:
     )
 
 
+def learning_told(step: Step) -> str:
+    detail = step.detail
+    reading = tr("reading {before:.0%} before and {after:.0%} after, in {trials} trials", **detail["reader"])
+    restoring = tr("stroke overlap {before:.2f} before and {after:.2f} after, in {trials} trials", **detail["restorer"])
+    parts = (
+        tr("{figures}, so it is used", figures=told)
+        if outcome["better"]
+        else tr("{figures}, so it is not used", figures=told)
+        for told, outcome in ((reading, detail["reader"]), (restoring, detail["restorer"]))
+        if outcome["trials"]
+    )
+    return "; ".join([tr("learnt the hand from {characters} characters", **detail), *parts])
+
+
 def _attestation(proposal: Proposal) -> Account:
     source = proposal.provenance["source"]
     return [
@@ -124,6 +138,7 @@ def _drawing(proposal: Proposal, state: State) -> Account:
     return [
         (tr("Model"), label(proposal)),
         (tr("Weights"), about["weights_sha256"]),
+        (tr("Learnt hand"), about.get("hand_sha256", "")),
         (tr("Device"), about["device"]),
         (
             tr("Settings"),
@@ -255,7 +270,7 @@ def _told(step: Step) -> str:
                 differing=" ".join(entry["char"] for entry in detail["differences"]) or tr("none"),
             )
         case Kind.LEARN:
-            return ""
+            return learning_told(step)
         case Kind.PAINT | Kind.ERASE if detail.get("detected"):
             return tr("detected damage")
         case Kind.PAINT:

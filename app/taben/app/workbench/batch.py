@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from taben.app.workbench import models
+from taben.app.workbench.hands import with_hand
 from taben.app.workbench.outputs import Outputs
 from taben.app.workbench.reports import Report, fatal, guarded
 from taben.engine.errors import EncodingError, TabenError
@@ -28,7 +29,7 @@ from taben.projects.corpus.consulting import consulting, with_text
 from taben.projects.imports.inputs import Companions, Input, gather, page_names
 from taben.projects.imports.transcriptions import SUFFIXES, read_transcription
 from taben.projects.store import steps
-from taben.projects.store.project import Project
+from taben.projects.store.project import Project, Rubbing
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Order:
     text: Path | None = None
     encoding: str = "utf-8"
     left_to_right: bool = False
+    stone: str | None = None
+    """The one that all the scans are of."""
 
 
 class Leaf(NamedTuple):
@@ -84,6 +87,24 @@ class Batch:
     def _project(self) -> Project:
         with fatal():
             return Project(self._project_path or Path(), create=True)
+
+    @cached_property
+    def _held(self) -> dict[tuple[str, int], Rubbing]:
+        """What the project had before this run, by scan and page."""
+        there = self._project_path and self._project_path.exists()
+        return {(rubbing.sha256, rubbing.page): rubbing for rubbing in (self._project.rubbings() if there else ())}
+
+    def _rubbing(self, leaf: Leaf) -> Rubbing:
+        """As the project has it, where the editor may have named its stone, or else with no id."""
+        held = self._held.get((leaf.file.sha256, leaf.number))
+        stone = self._order.stone or (held and held.about.get("stone"))
+        about = leaf.about | ({"stone": stone} if stone else {})
+        return Rubbing(held.id if held else 0, leaf.name, leaf.file.sha256, leaf.number, about)
+
+    def _settings(self, leaf: Leaf) -> Settings:
+        """With the hand that the project has learnt of its stone."""
+        settings = self._order.settings
+        return with_hand(settings, self._project, self._rubbing(leaf)) if self._held else settings
 
     def _store(self, leaf: Leaf, transcript: Transcript) -> int:
         """Returns the new rubbing."""
@@ -129,7 +150,7 @@ class Batch:
                 document | {"reader": source},
             )
         with fatal():
-            consult, reader = self._consult, models.reader(order.settings)
+            consult, reader = self._consult, models.reader(self._settings(leaf))
         consult = with_text(known, consult) if isinstance(known, Book) else consult
         with naming_scan(leaf.file):
             transcript = reader.read(scan.pixels, damage, given, consult, left_to_right=order.left_to_right)

@@ -1,12 +1,15 @@
 """The jobs that go in the queue. Each result is stored with the rubbing that it was asked for, as it comes."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from taben.app.workbench import tasks
-from taben.app.workbench.accounts import rivals_told, self_test_told
+from taben.app.workbench import hands, tasks
+from taben.app.workbench.accounts import learning_told, rivals_told, self_test_told
 from taben.app.workbench.desk import state_of
 from taben.app.workbench.equipment import Equipment
 from taben.app.workbench.findings import Finding
@@ -18,11 +21,15 @@ from taben.app.workbench.wording import tr
 from taben.app.workbench.worker import Worker
 from taben.engine.errors import TabenError
 from taben.engine.imaging.geometry import Box
-from taben.engine.progress import advance
+from taben.engine.learning.values import Learnt
+from taben.engine.progress import advance, watching
 from taben.engine.restoring.values import Candidate
 from taben.engine.text.books import Book
 from taben.projects.store.project import Project, Rubbing
 from taben.projects.store.steps import WINDOW, Step
+
+TURN = 0.4
+"""Seconds."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +126,21 @@ class Commissions:
             raise TabenError(tr("They are of different stones, or of parts of one that have too little in common."))
         shared, differing = (sum(len(step.detail[name]) for step in found) for name in ("registered", "differences"))
         return tr("Characters registered: {shared}. They differ in {count}.", shared=shared, count=differing)
+
+    def learn(self, rubbing: Rubbing) -> Turns:
+        """In a process of its own, and in turns that only wait, so that a click on a character can pass it."""
+        teachers, learner, shares = hands.teachers(self.project, rubbing), Worker(), deque([0.0], 1)
+
+        def work() -> Learnt:
+            with watching(lambda _, share: shares.append(share)):
+                return learner.call(hands.learnt, self.project.path, teachers, self.equipment.of("cinet"))
+
+        with ThreadPoolExecutor(1) as thread, closing(learner):
+            job = thread.submit(work)
+            while not wait([job], TURN).done:
+                yield shares[0]
+        advance("Storing", 1)
+        return learning_told(self.write(partial(hands.keep, self.project, rubbing, job.result(), WINDOW)))
 
     def _keep_collation(self, rubbing: Rubbing, new: list[Step], fills: list[Candidate]) -> None:
         taken = state_of(self.project, rubbing).next_key

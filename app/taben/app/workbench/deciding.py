@@ -61,6 +61,15 @@ def accept_above(desk: Desk, least: float) -> int:
     return len(chosen)
 
 
+def confirm(desk: Desk, keys: Sequence[int]) -> int:
+    """Taben's readings of those that are in no doubt become the editor's, as one act. Returns how many."""
+    sheet = desk.sheet()
+    unread = (key for key in keys if sheet.has(key) and not desk.character(key).reading and key not in sheet.doubtful)
+    readings = {key: reading for key in unread if (reading := sheet.entries[key].reading)}
+    desk.record(*reading_steps(desk, readings))
+    return len(readings)
+
+
 def accept_fills(desk: Desk, numbers: Sequence[int]) -> int:
     """Attested candidates, one for each character, as one act. Returns how many."""
     sheet = desk.sheet()

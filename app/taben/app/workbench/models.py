@@ -1,11 +1,15 @@
 """The one door to the networks. Torch is imported when it is first opened, which the window's process never does."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import cast
 
+from taben.engine.evidence.witness import Witness
+from taben.engine.learning.values import Learnt
 from taben.engine.restoring.values import Restorer, Settings
 lazy from taben.engine.cinet.restorer import CinetRestorer
 lazy from taben.engine.evidence.examiner import Examiner
+lazy from taben.engine.learning.learn import learn
 lazy from taben.engine.reading.reader import Reader
 lazy from taben.engine.restoring.models import open_restorer
 
@@ -23,6 +27,10 @@ def reader(settings: Settings) -> Reader:
 def examiner(settings: Settings) -> Examiner:
     """One for all the restorers."""
     return _examiner(Settings(device=settings.device, reading_weights=settings.reading_weights))
+
+
+def learnt(witnesses: Iterable[Witness], settings: Settings) -> Learnt:
+    return learn(witnesses, settings)
 
 
 def cinet(settings: Settings) -> CinetRestorer:

@@ -82,14 +82,21 @@ class Queue:
         self._changed(job)
 
     def _serve(self) -> None:
+        begun: set[Job] = set()
         while True:
             with self._signal:
-                self._signal.wait_for(lambda: self._closed or self.busy)
-                if self._closed:
-                    return
-                job = max((job for job in self.jobs if not job.ended), key=lambda job: job.urgent)
-            self._set(job, Status.RUNNING)
-            self._set(job, self._take_turn(job))
+                self._signal.wait_for(lambda: self._closed or self.busy or begun)
+                ended = {job for job in begun if job.ended}
+                job = max((job for job in self.jobs if not job.ended), key=lambda job: job.urgent, default=None)
+            for one in ended:
+                one.turns.close()  # One that was cancelled between turns lets go of what it holds.
+            begun.difference_update(ended)
+            if job:
+                begun.add(job)
+                self._set(job, Status.RUNNING)
+                self._set(job, self._take_turn(job))
+            elif self._closed and not begun:
+                return
 
     def _take_turn(self, job: Job) -> Status:
         def watch(doing: str, share: float) -> None:

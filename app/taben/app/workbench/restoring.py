@@ -28,7 +28,7 @@ from taben.projects.plates.clean import clean_plate
 from taben.projects.plates.restored import restored, write_unmarked
 from taben.projects.store import steps
 from taben.projects.store.candidates import is_contradicted
-from taben.projects.store.project import SUFFIX, Rubbing
+from taben.projects.store.project import SUFFIX
 from taben.projects.store.steps import State
 
 
@@ -52,8 +52,6 @@ class Restoring:
     seed: int = 0
     candidates: int = 1
     clean_plate: bool = False
-    stone: str | None = None
-    """The one that all the scans are of."""
     exemplars: Sequence[Place] = ()
 
 
@@ -83,10 +81,10 @@ class RestoringBatch(Batch):
         self._outputs.claim(leaf.name, leaf.file.sha256, images)
         scan, transcript, document = self._read(leaf, unasked=self._by_holes)
         with fatal():
-            models.restorer(self._order.settings)
-        about = leaf.about | ({"stone": wanted.stone} if wanted.stone else {})
-        rubbing = Rubbing(0, leaf.name, self._project.add_source(leaf.file), leaf.number, about)
-        if self._by_holes or not (wanted.exemplars or self._stone_of(rubbing)):
+            models.restorer(self._settings(leaf))
+        rubbing = self._rubbing(leaf)
+        self._project.add_source(leaf.file)
+        if self._by_holes or not (wanted.exemplars or rubbing.stone):
             yield from self._restore(Read(leaf, Lender(rubbing, ()), transcript, document), scan, [])
         else:
             lender, unmasked = Lender(rubbing, steps.transcribe(transcript)), np.zeros((0, 0), bool)
@@ -101,27 +99,17 @@ class RestoringBatch(Batch):
         with fatal():
             _ = self._chosen
         rubbing, at = read.lender.rubbing, self._lenders.index(read.lender)
-        scan, stone = self._project.source(rubbing).decode(rubbing.page), self._stone_of(rubbing)
+        scan = self._project.source(rubbing).decode(rubbing.page)
         damage = State.after(read.lender.steps, *scan.pixels.shape[:2]).damage
         nearest = sorted(enumerate(self._lenders), key=lambda pair: abs(pair[0] - at))[1:]
-        kin = [lender for _, lender in nearest if stone and self._stone_of(lender.rubbing) == stone]
+        kin = [lender for _, lender in nearest if rubbing.stone and lender.rubbing.stone == rubbing.stone]
         yield from self._restore(read._replace(transcript=replace(read.transcript, damage=damage)), scan, kin)
-
-    def _stone_of(self, rubbing: Rubbing) -> str:
-        """The editor may have named it in the project."""
-        held = self._held.get((rubbing.sha256, rubbing.page), rubbing)
-        return self._restoring.stone if self._restoring.stone and not rubbing.id else held.stone or rubbing.stone
-
-    @cached_property
-    def _held(self) -> dict[tuple[str, int], Rubbing]:
-        """What the project had before this run."""
-        return {(rubbing.sha256, rubbing.page): rubbing for rubbing in self._project.rubbings()}
 
     @cached_property
     def _lenders(self) -> list[Lender]:
         """The leaves of this run, and then the project's other rubbings that may be wanted."""
         own = [read.lender for read in self._waiting]
-        scans, stones = {(o.rubbing.sha256, o.rubbing.page) for o in own}, {self._stone_of(o.rubbing) for o in own}
+        scans, stones = {(o.rubbing.sha256, o.rubbing.page) for o in own}, {o.rubbing.stone for o in own}
         named = {place.rubbing for place in self._restoring.exemplars}
         others = (rubbing for scan, rubbing in self._held.items() if scan not in scans)
         return own + lenders(self._project, [r for r in others if r.name in named or r.stone in stones - {""}])
@@ -148,7 +136,7 @@ class RestoringBatch(Batch):
     def _restore(self, read: Read, scan: Scan, kin: Sequence[Lender]) -> Iterator[Report]:
         (leaf, lender, transcript, document), wanted, outputs = read, self._restoring, self._outputs
         image_path, mask_path, *others = (outputs.image(leaf.name, kind) for kind in self._kinds)
-        model = models.restorer(self._order.settings)
+        model = models.restorer(self._settings(leaf))
         page = Page(scan.pixels, transcript.damage, transcript.characters, light_strokes=transcript.light_strokes)
         entries = (entry for line in document.get("lines", ()) for entry in line)
         spared = {key for key, entry in enumerate(entries) if entry.get("restore") is False}

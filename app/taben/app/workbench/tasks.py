@@ -11,6 +11,7 @@ from taben.app.workbench import models
 from taben.app.workbench.desk import Desk
 from taben.app.workbench.drawing import area_of, draw, request_for, stamped
 from taben.app.workbench.findings import Finding, redetected
+from taben.app.workbench.hands import with_hand
 from taben.app.workbench.lending import Lender, Loan, Loans, credited, lenders, usual_side
 from taben.app.workbench.sheet import Subject
 from taben.engine.errors import TabenError
@@ -45,7 +46,8 @@ def warm_up(settings: Settings) -> None:
 
 def read(address: Address, settings: Settings, text: Book | None) -> Finding:
     """A page that has been laid out keeps its boxes and its mask, and only its readings are weighed again."""
-    desk, reader = _desk(address), models.reader(settings)
+    desk = _desk(address)
+    reader = models.reader(_suited(settings, desk))
     state, pixels = desk.state, desk.scan.pixels
     laid_out = any(character.guess or character.line is not None for character in state.characters.values())
     with consulting() as corpus:
@@ -68,7 +70,7 @@ def detect(address: Address, settings: Settings, region: Box | None, sensitivity
     at = reduce(or_, (c.box.grown(c.box.side) for c in characters)) & desk.bounds
     lost = [bool(c.guess and c.guess.grade > NEARLY_LOST) for c in characters]
     boxes = [character.box.within(at) for character in characters]
-    damage, hurt = models.reader(settings).detect(desk.scan.pixels[at.slices], boxes, lost, sensitivity)
+    damage, hurt = models.reader(_suited(settings, desk)).detect(desk.scan.pixels[at.slices], boxes, lost, sensitivity)
     judged = [replace(character, damaged=flag) for character, flag in zip(characters, hurt, strict=True)]
     return Finding(judged, redetected(_desk(address), region, damage, at))
 
@@ -95,7 +97,7 @@ def restore(address: Address, settings: Settings, subject: Subject, seed: int) -
     if not (request := request_for(page := desk.page(), subject, seed)):
         return []
     loans = [] if settings.model == "orpaint" else _borrowed(address, desk, request)
-    drawn = checked(request, draw(_loans(address).lent(request, loans), settings), settings)
+    drawn = checked(request, draw(_loans(address).lent(request, loans), _suited(settings, desk)), settings)
     return [stamped(credited(one, loans), page.damage, page.characters, desk.steps[-1].stamp.id) for one in drawn]
 
 
@@ -104,6 +106,7 @@ def weigh(address: Address, settings: Settings, key: int, readings: Sequence[str
 
 
 def self_test(address: Address, reading: Settings, restoring: Settings, key: int | None, text: Book | None) -> Step:
+    """With no learnt hand, which has seen the characters that are on trial."""
     with consulting() as corpus:
         return tested(_desk(address), key, reading, restoring, with_text(text, corpus) if text else corpus)
 
@@ -125,11 +128,16 @@ def collation_pictures(address: Address, others: Sequence[Rubbing]) -> Pictures:
 def attention(address: Address, settings: Settings, key: int, reading: str | None, seed: int) -> tuple[Box, Plane]:
     desk = _desk(address)
     desk.character(key)
-    return models.cinet(settings).attention(replace(desk.page().portrait(key, seed), reading=reading))
+    return models.cinet(_suited(settings, desk)).attention(replace(desk.page().portrait(key, seed), reading=reading))
 
 
 def redraw(settings: Settings, request: Request) -> tuple[Box, Plane]:
     return models.restorer(settings).redraw(request)
+
+
+def _suited(settings: Settings, desk: Desk) -> Settings:
+    """With the stone's learnt hand, which only the reader and CINet take."""
+    return with_hand(settings, desk.project, desk.rubbing) if settings.model == "cinet" else settings
 
 
 def _borrowed(address: Address, desk: Desk, request: Request) -> list[Loan]:

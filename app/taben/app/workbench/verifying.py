@@ -84,10 +84,16 @@ def _hashes(project: Project) -> Generator[Report, None, bool]:
         except TabenError as error:
             counts["scan", False] += 1
             yield Report(str(error), failed=True)
+    for sha256 in {step.detail["hand_sha256"] for step, _ in project.history() if step.kind is Kind.LEARN} - {None}:
+        try:
+            project.hand(sha256)
+        except TabenError as error:
+            counts["hand", False] += 1
+            yield Report(str(error), failed=True)
     yield Report("Hashes that match: " + ", ".join(f"{counts[k, True]:,} {k}s" for k in ("scan", "step", "candidate")))
     if unsealed := counts["step", None] + counts["candidate", None]:
         yield Report(f"{unsealed:,} steps and candidates are from format 1, which kept no hash of them", notice=True)
-    return not counts["scan", False] and not counts["candidate", False]
+    return not any(counts[kind, False] for kind in ("scan", "candidate", "hand"))
 
 
 def _reruns(
@@ -128,6 +134,7 @@ def _rerun(desk: Desk, loans: Loans, proposal: Proposal, accepted_at: int, setti
     if not (request := request_for(page, subject, about["seed"], bare=bare)):
         return Verdict.DIFFERENT
     repaint = Schedule(*about["settings"]["repaint"]) if "repaint" in about["settings"] else None
-    drawn = draw(loans.lent(request, about.get("exemplars", ())), replace(settings, repaint=repaint))
+    hand = desk.project.hand(about["hand_sha256"]) if "hand_sha256" in about else None
+    drawn = draw(loans.lent(request, about.get("exemplars", ())), replace(settings, repaint=repaint, hand=hand))
     again = next(candidate for candidate in drawn if candidate.provenance.get("sample") == about.get("sample"))
     return compared(desk.candidate(proposal.number).patch, again.patch)

@@ -57,6 +57,9 @@ def methods(record: Record) -> str:
         english.append(
             f"Sound instances on the same stone guided {own} of them, a font {font}, and the traces alone {unguided}."
         )
+    if taught := sum("hand_sha256" in about for about in restored):
+        chinese.append(f"其中 {taught} 字所用之模型，先以本碑已釋定之字微調。")
+        english.append(f"For {taught} of them, the model was first fitted to the stone's confirmed characters.")
     if tested := [is_contradicted(about) for about in restored if "traces" in about]:
         chinese.append(f"所補之字僅以殘畫驗之，凡 {len(tested)} 字，不合者 {sum(tested)} 字。")
         english.append(f"Readings checked against the traces alone: {len(tested)}; contradicted: {sum(tested)}.")

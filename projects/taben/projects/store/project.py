@@ -129,10 +129,15 @@ class Project:
         return file.sha256
 
     def source(self, rubbing: Rubbing) -> ScanFile:
-        file = ScanFile(rubbing.name, partial(sources.open_stored, self._database, rubbing.sha256))
-        if file.sha256 != rubbing.sha256:
-            raise TabenError(f"{self.path}: the stored scan of {rubbing.name} is damaged; its hash does not match")
-        return file
+        return self._stored(rubbing.name, rubbing.sha256, f"scan of {rubbing.name}")
+
+    def add_hand(self, hand: bytes) -> None:
+        """What was learnt of a stone is kept as a scan is, and the step that tells of it names its SHA-256."""
+        self.add_source(ScanFile.of("the learnt hand", hand))
+
+    def hand(self, sha256: str) -> bytes:
+        with self._stored("the learnt hand", sha256, "learnt hand").open() as file:
+            return file.read()
 
     def spare(self, path: Path) -> None:
         """Refuse to have `path` written, if it is this project, or one of the scans that were put in it."""
@@ -230,6 +235,12 @@ class Project:
         with self._database.transaction() as connection:
             before, self.head = self.head, connection.scalar(select(schema.head.c.step))
         return bool(before != self.head)
+
+    def _stored(self, name: str, sha256: str, what: str) -> ScanFile:
+        file = ScanFile(name, partial(sources.open_stored, self._database, sha256))
+        if file.sha256 != sha256:
+            raise TabenError(f"{self.path}: the stored {what} is damaged; its hash does not match")
+        return file
 
     def _move_head(self, connection: Connection, step: int | None) -> None:
         """Only from where we last saw it: a step on a stale head would hide another writer's work."""
