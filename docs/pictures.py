@@ -5,16 +5,19 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from benchmarks.driver import Driver, homes
 from taben import resources
+from taben.app.gui.dialogs.collation import Collation, Mode
+from taben.app.gui.dialogs.rivals import Rivals
 from taben.app.gui.preferences import Preferences
 from taben.engine.restoring.values import Settings
 from taben.projects.plates.restored import restored
 
 HERE = Path(__file__).parent
 KNOWN_TEXT = "天地玄黃，宇宙洪荒。日月盈昃，辰宿列張。寒來暑往，秋收冬藏。"
+DISPUTED, RIVALS = 12, "辰 長 展"
 
 
 def opened(language: str, theme: str) -> Driver:
@@ -60,8 +63,35 @@ def comparison() -> None:
     window.close()
 
 
+def evidence() -> None:
+    """The older rubbing is the sample as it was restored, a fifth larger."""
+    driver = opened("en", "dark")
+    window, older = driver.window, Path(os.environ["XDG_DOCUMENTS_DIR"], "older.png")
+    window.files.open_sample()
+    driver.settle().press("Ctrl+G")
+    driver.click(window.review.accept_all)
+    whole = Image.fromarray(restored(driver.sheet.scan, [*driver.sheet.patches.values()]).pixels)
+    ImageOps.scale(whole, 1.2).save(older)
+    driver.press("Ctrl+Z")
+    driver.drag(driver.sheet.box(DISPUTED).centre)
+    driver.press("Ctrl+K")
+    assert (rivals := window.findChild(Rivals))
+    rivals.readings.setText(RIVALS)
+    driver.click(rivals.weigh)
+    rivals.grab().save(str(HERE / "rivals.jpg"), quality=85)
+    rivals.reject()
+
+    window.files.add([older], stay=True)
+    driver.settle().window.commands.collate.trigger()
+    assert (collation := window.findChild(Collation))
+    driver.click(collation.collate)
+    collation.mode.setCurrentIndex(Mode.OVERLAY)
+    collation.grab().save(str(HERE / "collation.jpg"), quality=80)
+    window.close()
+
+
 if __name__ == "__main__":
-    for picture in (review, comparison):
+    for picture in (review, comparison, evidence):
         with tempfile.TemporaryDirectory() as home:
             os.environ |= homes(home) | {"QT_QPA_PLATFORM": "offscreen", "LOGNAME": "editor"}
             picture()

@@ -9,11 +9,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
-from taben.app.workbench import deciding, transcribing
+from taben.app.workbench import deciding, hands, transcribing
 from taben.app.workbench.desk import Desk
 from taben.engine.imaging.encode import write_image, write_mask
 from taben.engine.imaging.scan import Scan
+from taben.engine.learning.hand import packed
+from taben.engine.learning.values import Learnt, Outcome
 from taben.engine.networks.weights import load_weights, save_weights
 from taben.projects.store import steps
 from taben.projects.store.project import Project
@@ -124,3 +127,17 @@ def test_a_project_of_format_1_is_logged_and_verified_untouched(taben, tmp_path)
     status, [notice] = taben("verify old.taben")
     assert (status, "from format 1" in notice, "Restorations: 1" in taben.output) == (0, True, True)
     assert (tmp_path / "old.taben").read_bytes() == before
+
+
+def test_a_restoration_in_a_learnt_hand_says_so_and_is_drawn_again_in_it(taben, restored):
+    desk, weights, name = restored(), load_weights(shipped_weights("cinet"), "cinet"), "fuse_32.picture.0.bias"
+    bolder = {f"{name}/up": torch.full((len(weights.tensors[name]), 1), 3.0), f"{name}/down": torch.ones(1, 1)}
+    learnt = Learnt(packed({weights.sha256: bolder}), 12, Outcome(0, 0, 0, False), Outcome(0.5, 0.6, 9, True))
+    hands.keep(desk.project, desk.rubbing, learnt, steps.COMMAND_LINE)
+    later = restored()
+    assert later.restored[0].provenance["hand_sha256"] == learnt.described()["hand_sha256"]
+    assert not np.array_equal(later.patches[0].strokes, desk.patches[0].strokes)
+    assert taben("verify p.taben --device cpu") == (0, [])
+    assert taben.output.endswith("Restorations: 1 identical\n")
+    hands.keep(later.project, later.rubbing, replace(learnt, hand=None), steps.COMMAND_LINE)
+    assert "hand_sha256" not in restored().restored[0].provenance

@@ -165,7 +165,7 @@ def test_a_file_that_no_run_wrote_is_not_overwritten(taben, add, tmp_path, name)
 def test_a_character_with_no_glyph_gets_a_notice_and_is_restored(taben, add, tmp_path):
     stone = add("a")
     edit(tmp_path / "readings/a.json", "德", "\U0002a6d0")
-    code, [notice] = taben(RESTORE)
+    code, [notice, *_] = taben(RESTORE)  # The traces may contradict it too.
     assert code == 0
     assert "without a guide" in notice
     assert stone.overlap(pixels(tmp_path / "out/a.png")) > stone.overlap(stone.pixels)

@@ -217,6 +217,10 @@ def _evidence(proposal: Proposal, state: State) -> Iterator[str]:
             yield tr("{guide}, chosen by the editor", guide=told) if "chosen" in guide else told
         elif "same_hand" in guide:
             yield tr("the same character on this rubbing, at {box}", box=guide["same_hand"])
+        elif "borrowed" in guide:
+            yield from (
+                tr("the component {component} of {from} on this rubbing, at {box}", **one) for one in guide["borrowed"]
+            )
         elif "font" in guide:
             yield tr("the font {name}", name=guide["font"])
         else:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from taben.app.workbench.desk import Desk
-from taben.app.workbench.lending import lenders
+from taben.app.workbench.lending import siblings
 from taben.app.workbench.printing import write_plate
 from taben.app.workbench.wording import tr
 from taben.engine.errors import TabenError
@@ -53,10 +53,10 @@ def print_plate(search: Search, path: Path, caption: str) -> None:
 def _searched(search: Search) -> tuple[list[Instance], dict[int, int]]:
     """And the rubbing of each, by its `id`."""
     project, owners, every = Project(search.project), dict[int, int](), list[Instance]()
-    for lender in lenders(project, search.rubbings):
-        if lender.state.characters:
-            rubbing = lender.rubbing
-            every += (own := _instances(project.path, rubbing.id, rubbing.sha256, lender.steps[-1].stamp.id))
+    for sibling in siblings(project, search.rubbings):
+        if sibling.state.characters:
+            rubbing = sibling.rubbing
+            every += (own := _instances(project.path, rubbing.id, rubbing.sha256, sibling.steps[-1].stamp.id))
             owners |= dict.fromkeys(map(id, own), rubbing.id)
     found = concordance.in_order(every)
     if search.readings:

@@ -7,7 +7,7 @@ from pathlib import Path
 from taben.app.workbench import models
 from taben.app.workbench.accounts import learning_told
 from taben.app.workbench.desk import Desk
-from taben.app.workbench.lending import lenders
+from taben.app.workbench.lending import siblings
 from taben.app.workbench.reports import Report, guarded
 from taben.app.workbench.wording import tr
 from taben.engine.errors import TabenError
@@ -19,7 +19,7 @@ from taben.projects.store.steps import COMMAND_LINE, Kind, Step
 
 def teachers(project: Project, rubbing: Rubbing) -> list[Rubbing]:
     """Those of its stone that have confirmed characters. They must have enough between them."""
-    kin = lenders(project, project.kin(rubbing))
+    kin = siblings(project, project.kin(rubbing))
     counts = [sum(bool(character.reading) for character in one.state.characters.values()) for one in kin]
     if sum(counts) < FEWEST:
         raise TabenError(

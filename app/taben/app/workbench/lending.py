@@ -27,7 +27,7 @@ KEPT_SCANS = 3
 
 
 @dataclass(frozen=True)
-class Lender:
+class Sibling:
     """A rubbing as its steps have it. Its scan stays shut until it has something to lend."""
 
     rubbing: Rubbing
@@ -57,11 +57,11 @@ def usual_side(characters: Iterable[Character]) -> float:
     return float(np.median([character.box.side for character in characters]))
 
 
-def lenders(project: Project, rubbings: Sequence[Rubbing]) -> list[Lender]:
+def siblings(project: Project, rubbings: Sequence[Rubbing]) -> list[Sibling]:
     grouped: dict[int | None, list[Step]] = {rubbing.id: [] for rubbing in rubbings}
     for step in project.steps_of(rubbings) if rubbings else ():
         grouped[step.stamp.rubbing].append(step)
-    return [Lender(rubbing, grouped[rubbing.id]) for rubbing in rubbings]
+    return [Sibling(rubbing, grouped[rubbing.id]) for rubbing in rubbings]
 
 
 class Loans:
@@ -70,17 +70,17 @@ class Loans:
             lambda name, sha256, page: project.source(Rubbing(0, name, sha256, page)).decode(page).pixels
         )
 
-    def of(self, lender: Lender, boxes: Sequence[Box]) -> list[Loan]:
-        pixels = self._pixels(*(cited := lender.rubbing.cited).values())
-        every = [character.box for character in lender.state.characters.values() if not character.damaged] or boxes
+    def of(self, sibling: Sibling, boxes: Sequence[Box]) -> list[Loan]:
+        pixels = self._pixels(*(cited := sibling.rubbing.cited).values())
+        every = [character.box for character in sibling.state.characters.values() if not character.damaged] or boxes
         light = has_light_strokes(pixels, np.broadcast_to(False, pixels.shape[:2]), every)
         return [cited | {"box": list(box), "light": light} for box in boxes]
 
-    def sought(self, request: Request, side: float, others: Callable[[], Iterable[Lender]]) -> list[Loan]:
+    def sought(self, request: Request, side: float, others: Callable[[], Iterable[Sibling]]) -> list[Loan]:
         """Where its own rubbing, whose usual side is `side`, has no exemplar: those of the first other that has."""
-        for lender in others() if request.reading and not request.exemplars else ():
-            if boxes := lender.sound(str(request.reading), request.crop.box.side / side):
-                return self.of(lender, boxes)
+        for sibling in others() if request.reading and not request.exemplars else ():
+            if boxes := sibling.sound(str(request.reading), request.crop.box.side / side):
+                return self.of(sibling, boxes)
         return []
 
     def lent(self, request: Request, loans: Sequence[Loan]) -> Request:

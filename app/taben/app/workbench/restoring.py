@@ -12,7 +12,7 @@ import numpy as np
 from taben.app.workbench import models
 from taben.app.workbench.batch import Batch, Leaf, Order, naming_scan
 from taben.app.workbench.checking import checked
-from taben.app.workbench.lending import Lender, Loan, Loans, credited, lenders, usual_side
+from taben.app.workbench.lending import Loan, Loans, Sibling, credited, siblings, usual_side
 from taben.app.workbench.recording import record_run
 from taben.app.workbench.reports import Report, fatal, guarded
 from taben.engine.errors import TabenError
@@ -59,7 +59,7 @@ class Read(NamedTuple):
     """A leaf that waits for the rest of its stone to be read. Its steps hold its mask, and the project its scan."""
 
     leaf: Leaf
-    lender: Lender
+    sibling: Sibling
     transcript: Transcript
     document: dict[str, Any]
 
@@ -85,10 +85,10 @@ class RestoringBatch(Batch):
         rubbing = self._rubbing(leaf)
         self._project.add_source(leaf.file)
         if self._by_holes or not (wanted.exemplars or rubbing.stone):
-            yield from self._restore(Read(leaf, Lender(rubbing, ()), transcript, document), scan, [])
+            yield from self._restore(Read(leaf, Sibling(rubbing, ()), transcript, document), scan, [])
         else:
-            lender, unmasked = Lender(rubbing, steps.transcribe(transcript)), np.zeros((0, 0), bool)
-            self._waiting.append(Read(leaf, lender, replace(transcript, damage=unmasked), document))
+            sibling, unmasked = Sibling(rubbing, steps.transcribe(transcript)), np.zeros((0, 0), bool)
+            self._waiting.append(Read(leaf, sibling, replace(transcript, damage=unmasked), document))
 
     @property
     def _kinds(self) -> list[str]:
@@ -98,21 +98,21 @@ class RestoringBatch(Batch):
     def _resume(self, read: Read) -> Iterator[Report]:
         with fatal():
             _ = self._chosen
-        rubbing, at = read.lender.rubbing, self._lenders.index(read.lender)
+        rubbing, at = read.sibling.rubbing, self._siblings.index(read.sibling)
         scan = self._project.source(rubbing).decode(rubbing.page)
-        damage = State.after(read.lender.steps, *scan.pixels.shape[:2]).damage
-        nearest = sorted(enumerate(self._lenders), key=lambda pair: abs(pair[0] - at))[1:]
-        kin = [lender for _, lender in nearest if rubbing.stone and lender.rubbing.stone == rubbing.stone]
+        damage = State.after(read.sibling.steps, *scan.pixels.shape[:2]).damage
+        nearest = sorted(enumerate(self._siblings), key=lambda pair: abs(pair[0] - at))[1:]
+        kin = [sibling for _, sibling in nearest if rubbing.stone and sibling.rubbing.stone == rubbing.stone]
         yield from self._restore(read._replace(transcript=replace(read.transcript, damage=damage)), scan, kin)
 
     @cached_property
-    def _lenders(self) -> list[Lender]:
+    def _siblings(self) -> list[Sibling]:
         """The leaves of this run, and then the project's other rubbings that may be wanted."""
-        own = [read.lender for read in self._waiting]
+        own = [read.sibling for read in self._waiting]
         scans, stones = {(o.rubbing.sha256, o.rubbing.page) for o in own}, {o.rubbing.stone for o in own}
         named = {place.rubbing for place in self._restoring.exemplars}
         others = (rubbing for scan, rubbing in self._held.items() if scan not in scans)
-        return own + lenders(self._project, [r for r in others if r.name in named or r.stone in stones - {""}])
+        return own + siblings(self._project, [r for r in others if r.name in named or r.stone in stones - {""}])
 
     @cached_property
     def _loans(self) -> Loans:
@@ -123,18 +123,18 @@ class RestoringBatch(Batch):
         """By word."""
         chosen = {}
         for name, line, place in self._restoring.exemplars:
-            if not (lender := next((lender for lender in self._lenders if lender.rubbing.name == name), None)):
+            if not (sibling := next((sibling for sibling in self._siblings if sibling.rubbing.name == name), None)):
                 raise TabenError(f"--exemplar: no rubbing here is called {name}")
-            if line > len(lines := lender.state.lines()) or place > len(lines[line - 1]):
+            if line > len(lines := sibling.state.lines()) or place > len(lines[line - 1]):
                 raise TabenError(f"--exemplar: {name} has no character at line {line}, place {place}")
-            character = lender.state.characters[lines[line - 1][place - 1]]
+            character = sibling.state.characters[lines[line - 1][place - 1]]
             if character.damaged or not (reading := character.taken_for()):
                 raise TabenError(f"--exemplar: the character at {name}:{line}.{place} is damaged or unread")
-            chosen[fold(reading)] = [loan | {"chosen": True} for loan in self._loans.of(lender, [character.box])]
+            chosen[fold(reading)] = [loan | {"chosen": True} for loan in self._loans.of(sibling, [character.box])]
         return chosen
 
-    def _restore(self, read: Read, scan: Scan, kin: Sequence[Lender]) -> Iterator[Report]:
-        (leaf, lender, transcript, document), wanted, outputs = read, self._restoring, self._outputs
+    def _restore(self, read: Read, scan: Scan, kin: Sequence[Sibling]) -> Iterator[Report]:
+        (leaf, sibling, transcript, document), wanted, outputs = read, self._restoring, self._outputs
         image_path, mask_path, *others = (outputs.image(leaf.name, kind) for kind in self._kinds)
         model = models.restorer(self._settings(leaf))
         page = Page(scan.pixels, transcript.damage, transcript.characters, light_strokes=transcript.light_strokes)
@@ -144,7 +144,7 @@ class RestoringBatch(Batch):
             first, *rest = self._results(model, page, spared, kin)
 
         further = [candidate for more in rest for candidate in more]
-        if notice := record_run(self._project, lender.rubbing, transcript, first, further):
+        if notice := record_run(self._project, sibling.rubbing, transcript, first, further):
             yield Report(f"{leaf.file.name}: {notice}", notice=True)
         write_unmarked(image_path, mask_path, scan, [candidate.patch for candidate in first])
         for path, candidates in zip(others, rest, strict=False):
@@ -176,7 +176,7 @@ class RestoringBatch(Batch):
         summary = f"{self._outputs.image(leaf.name)}: {len(drawn)} of {len(characters)} characters restored"
         yield Report(f"{summary}; {left} too doubtful to draw" if left else summary)
 
-    def _results(self, model: Restorer, page: Page, spared: set[int], kin: Sequence[Lender]) -> list[list[Candidate]]:
+    def _results(self, model: Restorer, page: Page, spared: set[int], kin: Sequence[Sibling]) -> list[list[Candidate]]:
         """As many as are wanted, each with a candidate for every request. A seed may give several."""
         seed, wanted = self._restoring.seed, self._restoring.candidates
         if not self._by_holes:
@@ -190,7 +190,7 @@ class RestoringBatch(Batch):
             seed += 1
         return results
 
-    def _drawn(self, model: Restorer, page: Page, request: Request, kin: Sequence[Lender]) -> list[Candidate]:
+    def _drawn(self, model: Restorer, page: Page, request: Request, kin: Sequence[Sibling]) -> list[Candidate]:
         """With each seed."""
         loans = self._chosen.get(fold(request.reading or ""), []) if self._restoring.exemplars else []
         if kin and not loans:

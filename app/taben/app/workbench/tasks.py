@@ -12,7 +12,7 @@ from taben.app.workbench.desk import Desk
 from taben.app.workbench.drawing import area_of, draw, request_for, stamped
 from taben.app.workbench.findings import Finding, redetected
 from taben.app.workbench.hands import with_hand
-from taben.app.workbench.lending import Lender, Loan, Loans, credited, lenders, usual_side
+from taben.app.workbench.lending import Loan, Loans, Sibling, credited, siblings, usual_side
 from taben.app.workbench.sheet import Subject
 from taben.engine.errors import TabenError
 from taben.engine.imaging.geometry import Box, Plane
@@ -146,18 +146,18 @@ def _borrowed(address: Address, desk: Desk, request: Request) -> list[Loan]:
         return []
     project, loans = desk.project, _loans(address)
     if chosen := desk.state.exemplar(request.character):
-        [lender] = lenders(project, [rubbing for rubbing in project.rubbings() if rubbing.id == chosen["id"]])
-        return [loan | {"chosen": True} for loan in loans.of(lender, [Box(*chosen["box"])])]
+        [sibling] = siblings(project, [rubbing for rubbing in project.rubbings() if rubbing.id == chosen["id"]])
+        return [loan | {"chosen": True} for loan in loans.of(sibling, [Box(*chosen["box"])])]
     return loans.sought(request, usual_side(desk.state.characters.values()), lambda: _kin(address, project.head))
 
 
 @lru_cache(maxsize=1)
-def _kin(address: Address, head: int | None) -> list[Lender]:
+def _kin(address: Address, head: int | None) -> list[Sibling]:
     """Nearest first. `head` tells the cache when the project has changed."""
     project = _opened(address).project
     own = next(rubbing for rubbing in project.rubbings() if rubbing.id == address.rubbing)
     others = (rubbing for rubbing in project.kin(own) if rubbing.id != own.id)
-    return lenders(project, sorted(others, key=lambda rubbing: abs(rubbing.id - own.id)))
+    return siblings(project, sorted(others, key=lambda rubbing: abs(rubbing.id - own.id)))
 
 
 @lru_cache(maxsize=1)

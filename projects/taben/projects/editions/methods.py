@@ -52,10 +52,14 @@ def methods(record: Record) -> str:
     if restored:
         own = sum(any("same_hand" in guide for guide in about["guides"]) for about in restored)
         unguided = sum(not about["guides"] for about in restored)
-        font = len(restored) - own - unguided
-        chinese.append(f"其中參照同碑完好之字者 {own} 字，參照字型者 {font} 字，僅據殘畫者 {unguided} 字。")
+        parts = sum(any("borrowed" in guide for guide in about["guides"]) for about in restored)
+        font = len(restored) - own - parts - unguided
+        chinese.append(
+            f"其中參照同碑完好之字者 {own} 字，借用同碑部件者 {parts} 字，參照字型者 {font} 字，僅據殘畫者 {unguided} 字。"
+        )
         english.append(
-            f"Sound instances on the same stone guided {own} of them, a font {font}, and the traces alone {unguided}."
+            f"Sound instances on the same stone guided {own} of them, components of its other characters {parts}, "
+            f"a font {font}, and the traces alone {unguided}."
         )
     if taught := sum("hand_sha256" in about for about in restored):
         chinese.append(f"其中 {taught} 字所用之模型，先以本碑已釋定之字微調。")

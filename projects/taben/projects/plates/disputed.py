@@ -90,7 +90,10 @@ def _evidence(line: int, place: int, entry: Entry) -> str:
     if entry.attested:
         lines.append(f"據他本補 attested by: {entry.attested}")
     elif entry.restored:
-        guides = (guide.get("font", "同碑之字 this stone") for guide in entry.restored["guides"])
+        guides = (
+            "同碑部件 its components" if "borrowed" in guide else guide.get("font", "同碑之字 this stone")
+            for guide in entry.restored["guides"]
+        )
         lines.append(f"參照 guide: {', '.join(dict.fromkeys(guides)) or '無 none'}")
         if traces := entry.restored.get("traces"):
             lines.append(VERDICTS.get(traces["verdict"], "殘畫未見不合 not contradicted"))
