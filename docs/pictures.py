@@ -75,7 +75,7 @@ def evidence() -> None:
     driver.press("Ctrl+Z")
     driver.drag(driver.sheet.box(DISPUTED).centre)
     driver.press("Ctrl+K")
-    assert (rivals := window.findChild(Rivals))
+    [rivals] = window.findChildren(Rivals)
     rivals.readings.setText(RIVALS)
     driver.click(rivals.weigh)
     rivals.grab().save(str(HERE / "rivals.jpg"), quality=85)
@@ -83,7 +83,7 @@ def evidence() -> None:
 
     window.files.add([older], stay=True)
     driver.settle().window.commands.collate.trigger()
-    assert (collation := window.findChild(Collation))
+    [collation] = window.findChildren(Collation)
     driver.click(collation.collate)
     collation.mode.setCurrentIndex(Mode.OVERLAY)
     collation.grab().save(str(HERE / "collation.jpg"), quality=80)

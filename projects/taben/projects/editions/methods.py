@@ -55,7 +55,8 @@ def methods(record: Record) -> str:
         parts = sum(any("borrowed" in guide for guide in about["guides"]) for about in restored)
         font = len(restored) - own - parts - unguided
         chinese.append(
-            f"其中參照同碑完好之字者 {own} 字，借用同碑部件者 {parts} 字，參照字型者 {font} 字，僅據殘畫者 {unguided} 字。"
+            f"其中參照同碑完好之字者 {own} 字，借用同碑部件者 {parts} 字，"
+            f"參照字型者 {font} 字，僅據殘畫者 {unguided} 字。"
         )
         english.append(
             f"Sound instances on the same stone guided {own} of them, components of its other characters {parts}, "
