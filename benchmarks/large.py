@@ -1,17 +1,16 @@
-"""Time and memory on a 600-megapixel 16-bit TIFF: python benchmarks/large.py FOLDER [rgb]
+"""Time and memory on a 600-megapixel 16-bit TIFF: python -m benchmarks.large FOLDER [rgb]
 
 The scan is the sample, repeated and enlarged, with new grain. FOLDER needs 10 GB free, or 25 GB with `rgb`.
 """
 
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pyvips
 
+from benchmarks.processes import timed
 from taben import resources
 
 ACROSS, DOWN, PIXELS = 5, 5, 600e6
@@ -25,14 +24,6 @@ def make(path: Path, *, colour: bool = False) -> None:
     deep.copy(interpretation="rgb16" if colour else "grey16", xres=600 / 25.4, yres=600 / 25.4).tiffsave(
         path, bigtiff=True
     )
-
-
-def timed(command: str) -> None:
-    started = time.perf_counter()
-    process = subprocess.Popen([Path(sys.executable).with_name("taben"), *command.split()], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds, failed = time.perf_counter() - started, " FAILED" if status else ""
-    print(f"taben {command}: {seconds:.0f} s, {usage.ru_maxrss / 2**20:.2f} GB{failed}", flush=True)
 
 
 if __name__ == "__main__":

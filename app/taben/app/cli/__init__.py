@@ -9,6 +9,7 @@ from taben.app.cli import (
     collate,
     concordance,
     corpus,
+    evaluate,
     export,
     import_scans,
     learn,
@@ -42,6 +43,7 @@ app.command()(export.export)
 app.command()(log.log)
 app.command()(verify.verify)
 app.command()(train.train)
+app.command()(evaluate.evaluate)
 app.add_typer(corpus.app, name="corpus")
 
 

@@ -1,13 +1,16 @@
 """The one door to the networks. Torch is imported when it is first opened, which the window's process never does."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from pathlib import Path
 from typing import cast
 
+from taben.engine.evaluation.figures import Figure
 from taben.engine.evidence.witness import Witness
 from taben.engine.learning.values import Learnt
 from taben.engine.restoring.values import Restorer, Settings
 lazy from taben.engine.cinet.restorer import CinetRestorer
+lazy from taben.engine.evaluation.judge import Judge
 lazy from taben.engine.evidence.examiner import Examiner
 lazy from taben.engine.learning.learn import learn
 lazy from taben.engine.reading.reader import Reader
@@ -31,6 +34,10 @@ def examiner(settings: Settings) -> Examiner:
 
 def learnt(witnesses: Iterable[Witness], settings: Settings) -> Learnt:
     return learn(witnesses, settings)
+
+
+def judge(wanted: Sequence[Figure], backbones: Mapping[Figure, Path], device: str) -> Judge:
+    return Judge(wanted, backbones, device)
 
 
 def cinet(settings: Settings) -> CinetRestorer:

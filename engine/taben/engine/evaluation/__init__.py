@@ -1,0 +1,1 @@
+"""Scoring restorations against intact originals."""
