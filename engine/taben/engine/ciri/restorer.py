@@ -9,13 +9,18 @@ from torch import Tensor
 
 from taben.engine.ciri.diffusion import STEPS, sample
 from taben.engine.ciri.network import Ciri, local_conditions
+from taben.engine.evidence.bending import fit
 from taben.engine.imaging.geometry import Box, cut, resize
 from taben.engine.imaging.tone import grey
+from taben.engine.networks.guidance import GuideKind
 from taben.engine.networks.layers import load_for_inference
 from taben.engine.networks.views import VIEWS, Views
 from taben.engine.restoring.framing import Framing
 from taben.engine.restoring.guided import GuidedRestorer
 from taben.engine.restoring.values import Settings
+
+GUIDE_VOTE = 0.25
+"""The guide's own say in where strokes are, against the LRM's. It keeps close strokes apart."""
 
 
 class CiriRestorer(GuidedRestorer):
@@ -32,9 +37,18 @@ class CiriRestorer(GuidedRestorer):
         coins = torch.Generator().manual_seed(views.seed)
         looks, rough = self._looks(framing, views), views.look(self._rough(framing, coins))
         view, guide = self._tensor(np.indices((VIEWS, len(guides))).reshape(2, -1))
-        conditions = local_conditions(looks[view], rough[view], guides[guide], kinds[guide])
-        steps = sample(partial(self._network.lrm, conditions), conditions[:, :1], coins)
-        return torch.stack(steps).mean(0).view(VIEWS, len(guides), self._size, self._size)
+        fitted = views.look(self._fitted(framing, guides))[view, guide, None]
+        conditions = local_conditions(looks[view], rough[view], fitted, kinds[guide])
+        drawn = torch.stack(sample(partial(self._network.lrm, conditions), conditions[:, :1], coins)).mean(0)
+        voted = torch.lerp(drawn, fitted, GUIDE_VOTE * (kinds[guide] != GuideKind.NONE).view(-1, 1, 1, 1))
+        return voted.view(VIEWS, len(guides), self._size, self._size)
+
+    def _fitted(self, framing: Framing, guides: Tensor) -> Tensor:
+        """(guides, 2 size, 2 size), bent onto the traces: the LRM, unlike CINet, cannot do that for itself."""
+        side = 2 * self._size
+        traces, _, damage = (tile.clip(0, 1) for tile in framing.tiles(side))
+        tiles = (resize(tile, side, side).clip(0, 1) for tile in guides[:, 0].cpu().numpy())
+        return self._tensor([fit(tile, traces, 1 - damage)(tile) for tile in tiles])
 
     def _rough(self, framing: Framing, coins: torch.Generator) -> Tensor:
         """(1, 2 size, 2 size): the GRM's strokes in the frame."""
