@@ -1,6 +1,7 @@
 """Collate each damaged page, distorted, with its intact self: python -m benchmarks.evidence.collation BENCH
 
 Both are read from their pixels alone. Then each page is offered the distorted copies of other stones.
+After BENCH, `--fill` also fills each damaged page from a distorted copy of the intact one, which takes as long again.
 """
 
 import sys
@@ -70,12 +71,13 @@ def _on(box: Box, other: Box) -> bool:
     return (box & other).area > max(box.area, other.area) / 3
 
 
-def main(bench: Path) -> None:
+def main(bench: Path, *, fill: bool) -> None:
     totals, pairs = defaultdict[str, list[float]](list), []
     for seed, page in enumerate(labelled_pages(bench)):
         random = np.random.default_rng(seed)
         copy, back = distorted(page.damaged, float(np.median([c.box.height for c in page.characters])), random)
-        totals["stroke IoU when filled"] += filled(page, random)
+        if fill:
+            totals["stroke IoU when filled"] += filled(page, random)
         try:
             pairs.append((page.work, first := impression(copy), second := impression(page.intact)))
             started = time.perf_counter()
@@ -89,7 +91,7 @@ def main(bench: Path) -> None:
         totals["seconds a character"] += [(time.perf_counter() - started) / len(first.boxes)] * len(first.boxes)
         found = scored(page, collation, back)
         mean, listed = np.mean(found["error"]), np.mean(found["planted differences listed"])
-        print(f"{page.name}: error {mean:.4f}, listed {listed:.2f}")
+        print(f"{page.name}: error {mean:.4f}, listed {listed:.2f}", flush=True)
         found["pages within 2%"] = [float(mean < 0.02)]
         found["characters within 2%"] = [one < 0.02 for one in found["error"]]
         for name, values in found.items():
@@ -107,4 +109,4 @@ def main(bench: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), fill="--fill" in sys.argv)

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from taben.engine.evidence.impression import Impression
-from taben.engine.evidence.warps import Points, Warp, blurred, monomials, on_page, remapped
-from taben.engine.imaging.geometry import Box, Plane
+from taben.engine.evidence.warps import Points, Warp, blurred, monomials, on_page, remapped, sampled
+from taben.engine.imaging.geometry import Box, Mask, Plane
 
 UNIT, HALF, SEARCH = 40, 32, 16
 """Working pixels: to a character's side, from its centre to the rim of its window, and searched beyond that."""
@@ -18,6 +18,8 @@ SLACK = np.repeat(UNIT * np.array([0.2, 0.08, 0.08, 0.06, 0.06, 0.06]), 2)
 """How far each term is expected to stray from the guess."""
 NOISE, OUTLIER = 0.5, 0.02
 """The misfit of tone that is worth one `SLACK`, and the least squared misfit at which a pixel is distrusted."""
+DOUBTED = 0.9
+"""How much less a pixel counts where the rubbing is known to be damaged."""
 
 _STEPS = np.arange(-HALF - SEARCH, HALF + SEARCH) + 0.5
 _WIDE = np.stack(np.meshgrid(_STEPS, _STEPS), -1) / UNIT
@@ -40,7 +42,9 @@ class Pattern:
         beyond = (np.abs(_WINDOW) - np.array([box.width, box.height]) / self.unit / 2).max(-1).clip(0)
         shown = on_page(points, rubbing.pixels)
         self._core, self._weight = (beyond < 0.05) & shown, (np.exp(-((beyond / 0.25) ** 2)) * shown).astype(np.float32)
-        self._strokes = _strokes(rubbing.tones(points))
+        lost = sampled(rubbing.witness.damage[..., None], points)[..., 0].clip(0, 1)
+        self._weight *= 1 - DOUBTED * lost
+        self._strokes = _strokes(rubbing.tones(points), lost < 0.5)
 
     def fit(self, other: Impression, target: Points, linear: Points, reach: float) -> Fit:
         """Near `target`: within about `reach` units."""
@@ -84,11 +88,12 @@ class Pattern:
         return terms
 
 
-def _strokes(tones: Plane) -> Plane:
+def _strokes(tones: Plane, sound: Mask | None = None) -> Plane:
     """What is light and narrow, at about 1: uneven ink, mounts and the bodies of spalls drop out."""
     narrow = cv2.morphologyEx(blurred(tones, 0.6), cv2.MORPH_TOPHAT, np.ones((WIDEST_STROKE,) * 2, np.uint8))
     rim = (len(narrow) - 2 * HALF) // 2
-    ground, stroke = np.quantile(narrow[rim:, rim:][: 2 * HALF, : 2 * HALF], [0.4, 0.96])
+    window = narrow[rim:, rim:][: 2 * HALF, : 2 * HALF]
+    ground, stroke = np.quantile(window[sound] if sound is not None and sound.mean() > 0.5 else window, [0.4, 0.96])
     return np.asarray(((narrow - ground) / (stroke - ground + 0.01)).clip(0, 1.1), np.float32)
 
 
