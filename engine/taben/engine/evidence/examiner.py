@@ -45,7 +45,7 @@ class Examiner(Recogniser):
         with self._device.autocast():
             first = self._network.glyph(own).embedding.cpu().numpy()
         both = np.hstack([first, self._structure.see(other.cpu().numpy())])
-        return np.asarray(both.reshape(len(evidence), views, -1).mean(1))
+        return np.asarray(both.reshape(len(evidence), -1, both.shape[1]).mean(1))
 
     @torch.inference_mode()
     def expect(self, readings: Sequence[str]) -> Plane:
