@@ -1,8 +1,9 @@
 """Reading a rubbing. What the caller does not give, the boxes, the damage or the text, is worked out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from math import ceil
 from typing import Any
 
@@ -25,7 +26,7 @@ from taben.engine.reading.finding import find, usual_side
 from taben.engine.reading.values import Transcript
 from taben.engine.reading.weighing import Traces, Verdict, Weigher
 from taben.engine.reading.weights import reading_weights
-from taben.engine.restoring.framing import framings
+from taben.engine.restoring.framing import Framing, framings
 from taben.engine.restoring.values import NEARLY_LOST, SURE, Character, Guess, Settings, State
 from taben.engine.text.parallels import Consult
 from taben.engine.text.readings import Readings
@@ -87,17 +88,12 @@ class Reader:
             damage = damage_mask(list(map(Mark, boxes, sights, hurt, strict=True)), survey, Box.of(pixels))
         grades = [1.0 if box in lost else grade(damage, box) * flag for box, flag in zip(boxes, hurt, strict=True)]
 
-        verdicts = []
+        framed, verdicts = partial(framings, pixels, damage, light_strokes=light, drawn=bool(given)), []
         for passage in np.array_split(np.arange(len(boxes)), ceil(len(boxes) / PASSAGE)):
-            seen = self._panel.first_opinion(np.array([sights[n].embedding for n in passage]))
-            # Only what is damaged or in doubt gets a second opinion.
-            asked = (self._weigher.certainty(seen) < SETTLED) | np.take(hurt, passage)
-            if doubtful := [boxes[n] for n in passage[asked]]:
-                framed = framings(pixels, damage, doubtful, light_strokes=light, drawn=bool(given))
-                seen[asked] = self._panel.second_opinion(seen[asked], framed)
+            seen = self._opinions([Mark(boxes[n], sights[n], hurt[n]) for n in passage], framed)
             traces = [
-                Traces(_evidence(s, grades[n]), hurt[n], characters[n].reading)
-                for n, s in zip(passage, seen, strict=True)
+                Traces(_evidence(one, grades[n]), hurt[n], characters[n].reading)
+                for n, one in zip(passage, seen, strict=True)
             ]
             verdicts += self._weigher.weigh(traces, consult)
         read = map(_judged, characters, verdicts, hurt, grades, strict=True)
@@ -129,6 +125,13 @@ class Reader:
         suspect = [box for box in boxes if sights[box].hurt > UNHURT and not damage[box.slices].any()]
         sights |= zip(suspect, self._recogniser.see(framed(suspect)), strict=True)
         return [sights[box] for box in boxes]
+
+    def _opinions(self, marks: Sequence[Mark], framed: Callable[[list[Box]], Iterable[Framing]]) -> Plane:
+        """(marks, width). Only what is damaged or in doubt gets a second opinion."""
+        seen = self._panel.first_opinion(np.array([mark.sight.embedding for mark in marks]))
+        if (asked := (self._weigher.certainty(seen) < SETTLED) | [mark.damaged for mark in marks]).any():
+            seen[asked] = self._panel.second_opinion(seen[asked], framed([m.box for m in compress(marks, asked)]))
+        return seen
 
 
 def _evidence(seen: Plane, lost: float) -> Plane:
