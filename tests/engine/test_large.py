@@ -1,14 +1,20 @@
+import mmap
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from taben.engine.imaging import large
+from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.decode import ScanFile
 from taben.engine.imaging.encode import write_image
 from taben.engine.imaging.geometry import Box
 from taben.engine.imaging.scan import Scan
 from taben.engine.progress import Cancelled, watching
+from taben.projects.plates.restored import covered, patched
 from taben.projects.store import steps
 from taben.projects.store.project import Project
 
@@ -70,6 +76,29 @@ def test_a_cancelled_import_leaves_none_of_the_scan(tmp_path):
     with cancel("Storing"), pytest.raises(Cancelled):
         project.add_source(ScanFile.of("a", PIXELS.tobytes()))
     assert project.path.stat().st_size == before
+
+
+def resident():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the memory in use from /proc")
+def test_a_large_mask_and_many_patches_do_not_stay_in_memory(monkeypatch):
+    monkeypatch.setattr(large, "BAND", 1_000_000)
+    mask, area, before = large.blank(8000, 8000), np.ones((1000, 1000), bool), resident()
+    boxes = [Box.of(area).moved(x, y) for x in range(0, 8000, 2000) for y in range(0, 8000, 1000)]
+    patches = [Patch(box, np.full((1000, 1000, 1), 9, np.uint16), area, area).stowed() for box in boxes]
+    for box in boxes:
+        mask[box.slices] = covered(patches, box)
+        assert patched(np.broadcast_to(np.uint16(0), (8000, 8000, 1)), patches, box).min() == 9
+    assert all(mask[box.slices].all() and not mask[box.moved(1000, 0).slices].any() for box in boxes)
+    assert resident() - before < 40e6  # The mask has 64 MB, and the patches 128.
+
+
+def test_a_large_mask_gives_plain_values():
+    mask = large.blank(3, 4)
+    assert {type(part) for part in (mask[1:], ~mask, mask & mask)} == {np.ndarray}
+    assert mask.any() is np.False_
 
 
 def test_a_blank_mask_keeps_its_marks_when_a_part_is_taken():

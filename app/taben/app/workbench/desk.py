@@ -13,7 +13,7 @@ from taben.engine.errors import TabenError
 from taben.engine.evidence.witness import Witness
 from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.geometry import Box, grade
-from taben.engine.imaging.large import blank
+from taben.engine.imaging.large import blank, release_all, stowed
 from taben.engine.progress import watching
 from taben.engine.reading.values import Transcript
 from taben.engine.restoring.page import Page
@@ -39,9 +39,10 @@ class Desk:
         self.steps: list[Step] = []
         self.proposals: dict[int, Proposal] = {}
         self._loading = Lock()
-        self._loaded = lru_cache(KEPT_CANDIDATES)(lambda number: project.candidates([number])[number])
+        self._loaded = lru_cache(KEPT_CANDIDATES)(lambda number: _stowed(project.candidates([number])[number]))
         self._accepted: dict[int, Candidate] = {}
         self._in_force: dict[int, Patch] = {}
+        self._shown: dict[int, Patch] = {}
         self._grades: dict[Box, float] = {}
         self._fingerprints: dict[Box, str] = {}
         self._lines: list[list[int]] | None = None
@@ -51,6 +52,7 @@ class Desk:
 
     def reload(self, upto: int | None = None) -> None:
         """Follow the project after undo, redo or another's work, or go to the step `upto`."""
+        release_all()
         after = next(reversed(self.proposals), 0)
         self.proposals |= {p.number: p for p in self.project.proposals(self.rubbing.id, after)}
         if (head := upto or self.project.head) == self._head:
@@ -70,7 +72,7 @@ class Desk:
     @property
     def patches(self) -> list[Patch]:
         """The accepted ones, oldest first. Where the brushing is erased, the scan shows again."""
-        return [patch for patch in self._in_force.values() if patch.area.any()]
+        return list(self._shown.values())
 
     def patches_by_evidence(self) -> tuple[list[Patch], list[Patch]]:
         """Those that a model drew, and those that another rubbing attests."""
@@ -80,8 +82,7 @@ class Desk:
     @property
     def restored(self) -> dict[int | None, Candidate]:
         """By character."""
-        shown = (number for number, patch in self._in_force.items() if patch.area.any())
-        return {self.state.accepted[number]: self._accepted[number] for number in shown}
+        return {self.state.accepted[number]: self._accepted[number] for number in self._shown}
 
     def candidate(self, number: int) -> Candidate:
         with self._loading:  # The canvas, the gallery and the clerk all ask for the same one at once.
@@ -119,7 +120,7 @@ class Desk:
             self._lines,
             grades,
             {key: entry_of(key, c, grades[key], restored.get(key)) for key, c in state.characters.items()},
-            {number: patch for number, patch in self._in_force.items() if patch.area.any()},
+            dict(self._shown),
             dict(self.proposals),
             frozenset(number for number, proposal in self.proposals.items() if self._is_stale(proposal)),
             rebrushed,
@@ -167,11 +168,25 @@ class Desk:
         self._accepted = {n: self._accepted.get(n) or self.candidate(n) for n in self.state.accepted}
         whole = {number: patch for number, patch in self._in_force.items() if spared(patch.box)}
         self._in_force = {n: whole.get(n) or self._still_brushed(c.patch) for n, c in self._accepted.items()}
+        self._shown = {n: p for n, p in self._in_force.items() if (n in self._shown if n in whole else _shows(p))}
 
     def _still_brushed(self, patch: Patch) -> Patch:
         """As a rule all of it, and then it takes no more memory."""
         part = patch.under(self.state.damage)
-        return patch if np.array_equal(part.area, patch.area) else part
+        same = np.array_equal(part.area, patch.area)
+        patch.release()
+        return patch if same else part
+
+
+def _shows(patch: Patch) -> bool:
+    found = bool(patch.area.any())
+    patch.release()
+    return found
+
+
+def _stowed(candidate: Candidate) -> Candidate:
+    doubt = None if candidate.doubt is None else stowed(candidate.doubt)
+    return replace(candidate, patch=candidate.patch.stowed(), doubt=doubt)
 
 
 def state_of(project: Project, rubbing: Rubbing) -> State:

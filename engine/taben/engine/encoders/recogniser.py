@@ -52,29 +52,27 @@ class Recogniser:
     def see(self, framings: Iterable[Framing]) -> list[Sight]:
         """A close look: the mean of several views."""
         sights = []
-        for some in batched(framings, AT_ONCE, strict=False):
-            looks = torch.cat([self._views.look(self._tensor(np.array(f.tiles(2 * self._size)))) for f in some])
+        for tiles, _, frames in _batches(framings, 2 * self._size, AT_ONCE):
+            looks = torch.cat([self._views.look(self._tensor(own)) for own in tiles])
             with self._device.autocast():
                 glance = self._network.glyph(looks)
-            for framing, embedding, hurt, damage, _ in zip(some, *(part.split(VIEWS) for part in glance), strict=True):
+            for frame, embedding, hurt, damage, _ in zip(frames, *(part.split(VIEWS) for part in glance), strict=True):
                 merged = self._views.merge(damage.sigmoid(), self._size)[0].cpu().numpy()
-                sights.append(
-                    Sight(embedding.mean(0).cpu().numpy(), hurt.mean().sigmoid().item(), merged, framing.frame_on_page)
-                )
+                sights.append(Sight(embedding.mean(0).cpu().numpy(), hurt.mean().sigmoid().item(), merged, frame))
         return sights
 
     def refit(self, framings: Iterable[Framing]) -> Iterator[tuple[Sight, Box]]:
         """A single view of each, and a better box on the page: it knows how far a half-lost character reached."""
-        for some in batched(framings, AT_ONCE * VIEWS, strict=False):
+        for tiles, boxes, frames in _batches(framings, self._size, AT_ONCE * VIEWS):
             with self._device.autocast():
-                seen = self._network.glyph(self._tensor(np.array([f.tiles(self._size) for f in some])))
+                seen = self._network.glyph(self._tensor(tiles))
             parts = (seen.embedding, seen.hurt.sigmoid(), seen.damage[:, 0].sigmoid(), seen.misfit)
-            for framing, embedding, hurt, damage, misfit in zip(some, *(p.cpu().numpy() for p in parts), strict=True):
-                box, frame = framing.crop.box_on_page, framing.frame
+            arrays = (part.cpu().numpy() for part in parts)
+            for box, frame, embedding, hurt, damage, misfit in zip(boxes, frames, *arrays, strict=True):
                 centre = box.centre - misfit[2:] * (frame.width, frame.height)
                 half = (box.width, box.height) / (1 + misfit[:2]) / 2
                 better = Box(*np.rint([*(centre - half), *(centre + half)]).astype(int).tolist())
-                yield Sight(embedding, float(hurt), damage, framing.frame_on_page), better
+                yield Sight(embedding, float(hurt), damage, frame), better
 
     def embed(self, readings: Sequence[str]) -> Plane:
         """(readings, width). Its product with a sight's embedding is a log likelihood. Any character or IDS will do."""
@@ -83,3 +81,10 @@ class Recogniser:
 
     def _tensor(self, values: Any) -> Tensor:
         return torch.from_numpy(values).to(self._device.place)
+
+
+def _batches(framings: Iterable[Framing], size: int, most: int) -> Iterator[tuple[Plane, list[Box], list[Box]]]:
+    """Tiles (n, 3, size, size), and their boxes and frames on the page. The crops, which may be large, are not held."""
+    for some in batched(((f.tiles(size), f.crop.box_on_page, f.frame_on_page) for f in framings), most, strict=False):
+        tiles, boxes, frames = map(list, zip(*some, strict=True))
+        yield np.array(tiles), boxes, frames

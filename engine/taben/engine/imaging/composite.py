@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from taben.engine.errors import TabenError
 from taben.engine.imaging.geometry import Box, Mask, Pixels, Plane, cut, resize, without_pits
+from taben.engine.imaging.large import release, stowed
 from taben.engine.imaging.levels import Levels
 from taben.engine.imaging.scan import colours
 from taben.engine.imaging.tone import grey
@@ -41,6 +42,13 @@ class Patch:
     def moved(self, dx: int, dy: int) -> Patch:
         return Patch(self.box.moved(dx, dy), self.pixels, self.area, self.strokes)
 
+    def stowed(self) -> Patch:
+        """To be kept. Whoever goes through many such patches releases each in turn."""
+        return Patch(self.box, stowed(self.pixels), stowed(self.area), stowed(self.strokes))
+
+    def release(self) -> None:
+        release(self.pixels, self.area, self.strokes)
+
     def under(self, damage: Mask) -> Patch:
         """Only the part that the page's `damage` still covers."""
         kept = damage[self.box.slices]
@@ -51,6 +59,7 @@ class Patch:
         if not (shared := self.box & Box.of(pixels)).empty:
             own = shared.within(self.box).slices
             np.copyto(pixels[shared.slices], self.pixels[own], where=self.area[own][..., None])
+            self.release()
 
 
 def composite(

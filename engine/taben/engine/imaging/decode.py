@@ -101,6 +101,7 @@ class ScanFile:
 
     @contextmanager
     def _header(self, page: int, access: str = "random") -> Iterator[pyvips.Image]:
+        pyvips.cache_set_max(0)  # It would keep each loader, and with it hundreds of a wide scan's rows.
         with self.open() as file:
             source = pyvips.SourceCustom()
             source.on_read(file.read)

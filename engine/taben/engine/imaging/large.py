@@ -1,10 +1,15 @@
 """Images larger than memory should hold: they lie in a scratch file, and are worked through band by band."""
 
+import ctypes
 import mmap
+import platform
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import chain
 from math import ceil, prod
 from tempfile import TemporaryFile
+from typing import Any, override
+from weakref import WeakValueDictionary
 
 import cv2
 import numpy as np
@@ -14,7 +19,7 @@ from taben.engine.files import naming
 from taben.engine.imaging.geometry import Box, Mask, Pixels
 from taben.engine.progress import advance
 
-LARGEST_IN_MEMORY = 64 << 20
+LARGEST_IN_MEMORY, LARGEST_KEPT = 64 << 20, 128 << 10
 """Bytes."""
 BAND = 8_000_000
 """Pixels."""
@@ -25,9 +30,35 @@ class _Scratch(mmap.mmap):
     """A file's pages, which can be handed back and read again."""
 
 
+class _Paged(np.ndarray):
+    """Each part that is asked for hands back the pages of the parts before it. The parts are plain arrays."""
+
+    @override
+    def __getitem__(self, key: Any, /) -> Any:
+        release(self)
+        return self.view(np.ndarray)[key]
+
+    @override
+    def __setitem__(self, key: Any, value: Any, /) -> None:
+        release(self)
+        self.view(np.ndarray)[key] = value
+
+    @override
+    def __array_wrap__(self, result: Any, context: Any = None, scalar: bool = False, /) -> Any:
+        return result[()] if scalar else result
+
+
+_scratches: WeakValueDictionary[int, _Scratch] = WeakValueDictionary()
+
+
 def blank(height: int, width: int) -> Mask:
-    """It takes memory only about its marks. NumPy's own would ask for huge pages, each of which spans many rows."""
-    return np.ndarray((height, width), bool, mmap.mmap(-1, height * width, access=mmap.ACCESS_COPY))
+    """A mask with no marks."""
+    if height * width <= LARGEST_IN_MEMORY:
+        # This takes memory only about its marks. NumPy's own would ask for huge pages, each of which spans many rows.
+        return np.ndarray((height, width), bool, mmap.mmap(-1, height * width, access=mmap.ACCESS_COPY))
+    # The zeros are written out, since a full disk would otherwise end the process at the stroke of a brush.
+    zeros = (np.zeros(band.area, bool) for band in bands(Box(0, 0, width, height), "Opening"))
+    return _Paged((height, width), bool, _scratch(zeros, mmap.ACCESS_WRITE))
 
 
 def bands(whole: Box, doing: str) -> Iterator[Box]:
@@ -52,29 +83,65 @@ def assemble(parts: Iterable[Pixels], height: int) -> Pixels:
     shape = height, *first.shape[1:]
     if prod(shape) * first.itemsize <= LARGEST_IN_MEMORY:
         return np.concatenate([first, *rest])
+    _be_thrifty()
+    return np.ndarray(shape, first.dtype, _scratch(chain([first], rest)))
+
+
+@cache
+def _be_thrifty() -> None:
+    """From now on glibc gives back large blocks. It would keep hundreds of megabytes, for speed, in each thread."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        for setting, size in ((trim_threshold, 8 << 20), (mmap_threshold, 2 << 20)):
+            ctypes.CDLL(None).mallopt(setting, size)
+
+
+def stowed(array: Pixels) -> Pixels:
+    """For one of many arrays that are kept and seldom read. A large one is read-only."""
+    return array if array.nbytes <= LARGEST_KEPT else np.ndarray(array.shape, array.dtype, _scratch([array]))
+
+
+def _scratch(parts: Iterable[Pixels], access: int = mmap.ACCESS_READ) -> _Scratch:
     # The system's temporary folder is often in memory.
     with naming(folder := user_cache_path("Taben", appauthor=False)):
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryFile(dir=folder) as file:
-            for part in chain([first], rest):
+            for part in parts:
                 file.write(np.ascontiguousarray(part).data)
             file.flush()
-            return np.ndarray(shape, first.dtype, _Scratch(file.fileno(), 0, access=mmap.ACCESS_READ))
+            scratch = _Scratch(file.fileno(), 0, access=access, trackfd=False)
+    _scratches[id(scratch)] = scratch
+    return scratch
 
 
 def taken(pixels: Pixels, box: Box) -> Pixels:
     """A copy of `box`, which leaves none of a large image in memory."""
-    part = pixels[box.slices].copy()
-    release(pixels)
+    source = pixels[box.slices]
+    part, rows = np.empty(source.shape, source.dtype), max(1, BAND // max(1, source.strides[0]))
+    for y in range(0, len(source), rows):  # The system maps whole rows, however narrow the box.
+        part[y : y + rows] = source[y : y + rows]
+        release(pixels)
     return part
 
 
-def release(pixels: Pixels) -> None:
-    base: object = pixels
-    while isinstance(base, np.ndarray):
-        base = base.base
-    if isinstance(base, _Scratch) and hasattr(mmap, "MADV_DONTNEED"):  # Windows trims a process by itself.
-        base.madvise(mmap.MADV_DONTNEED)
+def release(*arrays: Pixels) -> None:
+    for array in arrays:
+        base: object = array
+        while isinstance(base, np.ndarray):
+            base = base.base
+        if isinstance(base, _Scratch):
+            _hand_back(base)
+
+
+def release_all() -> None:
+    for reference in _scratches.valuerefs():
+        if scratch := reference():
+            _hand_back(scratch)
+
+
+def _hand_back(scratch: _Scratch) -> None:
+    if hasattr(mmap, "MADV_DONTNEED"):  # Windows trims a process by itself.
+        scratch.madvise(mmap.MADV_DONTNEED)
 
 
 def shrunk(pixels: Pixels, factor: int) -> Pixels:

@@ -11,7 +11,7 @@ from taben.engine.evidence.warps import widened
 from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.encode import write_image, write_mask
 from taben.engine.imaging.geometry import Box, Mask, Pixels
-from taben.engine.imaging.large import assemble, bands, taken
+from taben.engine.imaging.large import assemble, bands, stowed, taken
 from taben.engine.imaging.scan import Scan, colours
 from taben.engine.imaging.tone import grey
 from taben.engine.restoring.values import Candidate
@@ -43,6 +43,7 @@ def covered(patches: Sequence[Patch], box: Box) -> Mask:
     for patch in patches:
         if not (shared := patch.box & box).empty:
             mask[shared.within(box).slices] |= patch.area[shared.within(patch.box).slices]
+            patch.release()
     return mask
 
 
@@ -70,7 +71,8 @@ def marked(patches: Sequence[Patch]) -> list[Patch]:
         # Each mark takes the tone opposite to what lies under it, so it shows on any ink.
         light = tones[marks] > (tones.min() + tones.max()) / 2
         colours(pixels)[marks] = np.where(light, 0, np.iinfo(pixels.dtype).max)[:, None]
-        done.append(replace(patch, pixels=pixels))
+        done.append(replace(patch, pixels=stowed(pixels)))
+        patch.release()
     return done
 
 
