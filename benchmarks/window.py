@@ -111,11 +111,9 @@ def slab(folder: Path) -> None:
     print(f"{len(driver.sheet.patches)} restored; the canvas is {driver.canvas.width()} × {driver.canvas.height()}")
     with _stalls("panning, zooming and brushing"):
         _frames(driver)
-    print(f"peak memory so far: {_memory('VmHWM')}")
     with _stalls("exporting a plate"):
         driver.window.files.export(folder / "plate.pdf", Choices(Product.MARKED, Format.PDF))
         assert driver.settle().message.startswith("Wrote"), driver.message
-    print(f"peak memory: {_memory('VmHWM')}")
     driver.window.close()
 
 
@@ -159,34 +157,40 @@ def _frames(driver: Driver) -> None:
             driver.settle()
 
 
-def _paced(event: Callable[[int], object]) -> list[float]:
-    """Sixty events a second. A frame lasts from when its event is due until it is painted, whatever holds it up."""
-    frames, due = [], time.perf_counter()
+def _paced(event: Callable[[int], object]) -> list[tuple[float, float]]:
+    """Sixty events a second. A frame lasts from when its event is due until it is painted, whatever holds it up.
+
+    With each goes the processor time that the window's thread has had since the last, which other programs affect less.
+    """
+    frames, due, worked = [], time.perf_counter(), time.thread_time()
     for number in range(FRAMES):
         event(number)
         QApplication.processEvents()
-        frames.append(1000 * ((now := time.perf_counter()) - due))
-        rest = max(1, round(1000 / 60 - frames[-1]))
+        now, before, worked = time.perf_counter(), worked, time.thread_time()
+        frames.append((1000 * (now - due), 1000 * (worked - before)))
+        rest = max(1, round(1000 / 60 - frames[-1][0]))
         due = now + rest / 1000
         pause(rest)
     return frames
 
 
-def _report(name: str, frames: Sequence[float]) -> None:
-    median, nearly_all, slowest = np.percentile(frames, [50, 99, 100])
-    print(f"  {name}: median {median:.1f} ms, 99% {nearly_all:.1f} ms, slowest {slowest:.1f} ms")
+def _report(name: str, frames: Sequence[tuple[float, float]]) -> None:
+    lasted, worked = (" / ".join(f"{n:.1f}" for n in row) for row in np.percentile(frames, [50, 99, 100], 0).T)
+    print(f"  {name}, median / 99% / slowest: {lasted} ms; processor {worked} ms")
 
 
 @contextmanager
 def _stalls(doing: str) -> Iterator[None]:
-    """The longest that a timer of 2 ms is kept waiting."""
+    """The longest that a timer of 2 ms is kept waiting, and each process's peak of resident memory."""
     ticks, timer = [time.perf_counter()], QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    for process in _processes():
+        Path(f"/proc/{process}/clear_refs").write_text("5")  # Its peak starts afresh.
     timer.start()
     yield
     timer.stop()
     longest = 1000 * np.diff([*ticks, time.perf_counter()]).max()
-    print(f"{doing}: {ticks[-1] - ticks[0]:.1f} s, blocked for at most {longest:.0f} ms", flush=True)
+    print(f"{doing}: {ticks[-1] - ticks[0]:.1f} s, blocked for at most {longest:.0f} ms; peak {_memory('VmHWM')}")
 
 
 def _timed(*work: Callable[[], object]) -> float:
@@ -201,8 +205,12 @@ def _memory(kind: str) -> str:
         lines = Path(f"/proc/{process}/status").read_text().splitlines()
         return next(int(line.split()[1]) for line in lines if line.startswith(kind)) * 1024 / 1e6
 
-    workers = sum(of(child.pid) for child in multiprocessing.active_children())
-    return f"window {of(os.getpid()):,.0f} MB, worker {workers:,.0f} MB"
+    window, *workers = map(of, _processes())
+    return f"window {window:,.0f} + workers {sum(workers):,.0f} = {window + sum(workers):,.0f} MB"
+
+
+def _processes() -> list[int | None]:
+    return [os.getpid(), *(child.pid for child in multiprocessing.active_children())]
 
 
 def _make_project(folder: Path) -> None:

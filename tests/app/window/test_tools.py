@@ -1,15 +1,19 @@
 """The canvas and its tools."""
 
+import gc
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
-from PySide6.QtGui import QInputDevice, QPointingDevice, QTabletEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtGui import QInputDevice, QPointingDevice, QTabletEvent, QTransform
+from PySide6.QtWidgets import QApplication, QWidget
 
 from taben.app.gui.canvas.look import Look, Scene
 from taben.app.gui.canvas.overlays import map_of, scale_bar
+from taben.app.gui.canvas.pace import Pace
 from taben.app.gui.commands import HELD
 from taben.app.workbench.boxes import Direction
 from taben.engine.imaging.composite import Patch
@@ -175,3 +179,16 @@ def test_a_tile_shows_the_restored_page_shrunk_however_its_patches_have_changed(
             shown = np.array(tile.constBits()).reshape(part.height, part.width, 4)
             assert np.array_equal(shown[..., :1], whole[part.slices])
         before, patches = scene, [*random.sample(patches, 5), patch()]
+
+
+def test_a_view_in_motion_is_painted_again_at_rest_and_garbage_waits_until_then(qtbot):
+    qtbot.addWidget(canvas := QWidget())
+    pace, moved = Pace(canvas, partial((repaints := []).append, "repaint")), QTransform.fromScale(2, 2)
+    pace.frame()
+    assert [pace.hurries(moved), pace.hurries(moved)] == [True, False]
+    pace.refresh()
+    assert not repaints
+    assert not gc.isenabled()
+    qtbot.waitUntil(gc.isenabled)
+    assert repaints == ["repaint"]
+    assert not pace.hurries(QTransform())

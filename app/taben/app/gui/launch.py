@@ -5,6 +5,7 @@ import os
 import sys
 from types import TracebackType
 
+lazy import cv2
 lazy from PySide6.QtCore import QLibraryInfo, QTranslator
 lazy from PySide6.QtWidgets import QApplication
 
@@ -19,6 +20,7 @@ lazy from taben.app.gui.window import Window
 
 SWITCHING = 0.0002
 """Seconds that another thread may keep the window's waiting, each time that it needs the interpreter."""
+FEW_CORES = 4
 
 
 def launch(path: str | None, settings: Settings, *, sample: bool) -> int:
@@ -45,6 +47,7 @@ def launch(path: str | None, settings: Settings, *, sample: bool) -> int:
 
 def start(settings: Settings) -> Window:
     """The window, on show, in the user's language and theme."""
+    _spare_a_core()
     application, preferences = QApplication.instance() or QApplication(["Taben"]), Preferences()
     speak(language := preferences.language)
     own_words = QTranslator(application)
@@ -57,3 +60,10 @@ def start(settings: Settings) -> Window:
     gc.freeze()  # A full collection would otherwise go through every module, in the middle of a frame.
     rehearse(window)
     return window
+
+
+def _spare_a_core() -> None:
+    """Qt shares out each picture among threads, and a frame then waits for whichever of them gets no core."""
+    cv2.setNumThreads(max(1, (cores := os.process_cpu_count() or 1) - 2))
+    if cores <= FEW_CORES:
+        os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")

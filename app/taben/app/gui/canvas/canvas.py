@@ -25,6 +25,7 @@ from PySide6.QtWidgets import QWidget
 from taben.app.gui.canvas import overlays
 from taben.app.gui.canvas.gestures import GRIP, Band, Brush, Carry, Gesture, Lasso, Pan, Slide, Tool, edges_at, hairline
 from taben.app.gui.canvas.look import Look, Scene
+from taben.app.gui.canvas.pace import Pace
 from taben.app.gui.canvas.tiles import Tiles
 from taben.app.gui.canvas.view import View
 from taben.app.gui.editing import Editing
@@ -61,6 +62,7 @@ class Canvas(QWidget):
         """Strokes that are done, and stay on show until the tiles have them."""
         self._boxes: overlays.Boxes | None = None
         self._pointer: QPointF | None = None
+        self._pace, self._map, self._hasty = Pace(self, self.update), overlays.Map(), False
         self.set_tool(Tool.BOX)
         self.setMouseTracking(True)
         self.setTabletTracking(True)
@@ -117,7 +119,7 @@ class Canvas(QWidget):
     def _refresh(self) -> None:
         """Not under a moving brush, whose frames paint only what is about its tip. Lifting it paints all."""
         if not isinstance(self.gesture, Brush):
-            self.update()
+            self._pace.refresh()
 
     def _begin(self, event: QSinglePointEvent, sheet: Sheet, pressure: float) -> Gesture:
         view, at, editing, tool = self.view, event.position(), self._editing, self.tool
@@ -176,19 +178,23 @@ class Canvas(QWidget):
         self.setFocus()
         if (sheet := self._session.sheet) and not self.gesture:
             self.gesture, self._pointer = self._begin(event, sheet, pressure), event.position()
-            self.update()
+            self._show_gesture(self._pointer, self._pointer)
 
     def _move(self, event: QSinglePointEvent, pressure: float) -> None:
         at, before, self._pointer = event.position(), self._pointer, event.position()
         if self.gesture:
+            self._pace.frame()
             self.gesture.move(at, pressure)
         else:
             self.setCursor(self._cursor(at))
+        self._show_gesture(before or at, at)
+
+    def _show_gesture(self, before: QPointF, at: QPointF) -> None:
         if self.gesture and not isinstance(self.gesture, Brush):
             self.update()
         elif self.tool in BRUSHES:
             reach = self.brush_size / 2 + 3
-            self.update(QRectF(before or at, at).normalized().adjusted(-reach, -reach, reach, reach).toAlignedRect())
+            self.update(QRectF(before, at).normalized().adjusted(-reach, -reach, reach, reach).toAlignedRect())
 
     def _release(self, event: QSinglePointEvent) -> None:
         gesture, self.gesture = self.gesture, None
@@ -225,11 +231,13 @@ class Canvas(QWidget):
     @override
     def wheelEvent(self, event: QWheelEvent) -> None:
         if not isinstance(self.gesture, Brush):
+            self._pace.frame()
             self.steer(View.zoom_by, 1.0015 ** event.angleDelta().y(), event.position())
 
     @override
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QNativeGestureEvent) and event.gestureType() is Qt.NativeGestureType.ZoomNativeGesture:
+            self._pace.frame()
             self.steer(View.zoom_by, 1 + event.value(), event.position())
             return True
         return super().event(event)
@@ -269,6 +277,7 @@ class Canvas(QWidget):
             if not self._boxes:
                 return
             sheet, view = self._boxes.sheet, self.view
+            self._hasty = self._pace.hurries(view.to_screen) and view.zoom < 1
             divide = view.size.width() * (1 if self.original else self.wipe or 0)
             self._paint_scene(painter, QRectF(0, 0, round(divide), self.height()), original=True)
             self._paint_scene(painter, view.screen.adjusted(round(divide), 0, 0, 0), original=False)
@@ -287,7 +296,7 @@ class Canvas(QWidget):
         painter.save()
         painter.setClipRect(part)
         painter.setTransform(view.to_screen)
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, view.zoom < 8)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, view.zoom < 8 and not self._hasty)
         for box, tile, source in self.tiles.visible(view.seen(view.screen), sharpness):
             painter.drawImage(rect(box), tile.original if original else tile.layered, source)
         if not original:
@@ -307,7 +316,7 @@ class Canvas(QWidget):
         if self.wipe is not None and not self.original:
             overlays.paint_wipe(painter, view, self.wipe * self.width())
         overlays.paint_scale(painter, view, dpi[0] if dpi else None)
-        overlays.paint_map(painter, view, self.tiles)
+        self._map.paint(painter, view, self.tiles)
         if self._pointer is not None and self.tool in BRUSHES:
             for name, radius in (("black", self.brush_size / 2 + 1), ("white", self.brush_size / 2)):
                 painter.setPen(hairline(QColor(name)))

@@ -57,7 +57,8 @@ class Scene:
         pixels = taken(self.levels[level], Box(*(n >> level for n in box)))
         original = shown_image(rgb := look.rgb(pixels))
         patches = [patch for patch in self.patches if not (patch.box & box).empty]
-        marks = self.damage[box.slices][::stride, ::stride].copy() if look.mask else None
+        sparse = self.damage[box.slices][::stride, ::stride]
+        marks = taken(sparse, Box.of(sparse)) if look.mask else None
         if look.source and not patches and (marks is None or not marks.any()):
             return original, original
         covered, strokes = _sampled(patches, box, stride)
@@ -107,6 +108,7 @@ def _sampled(patches: Sequence[Patch], box: Box, stride: int) -> tuple[Mask, Mas
         area = patch.area[y0:y1:stride, x0:x1:stride]
         covered[cells.slices] |= area
         np.copyto(strokes[cells.slices], patch.strokes[y0:y1:stride, x0:x1:stride], where=area)
+        patch.release()
     return covered, strokes
 
 

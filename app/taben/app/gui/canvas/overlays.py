@@ -3,7 +3,7 @@
 from math import floor, log10
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QPainter, QPolygonF, QTransform
+from PySide6.QtGui import QColor, QImage, QPainter, QPolygonF, QTransform
 
 from taben.app.gui.canvas.gestures import hairline
 from taben.app.gui.canvas.tiles import Tiles
@@ -88,14 +88,31 @@ def map_of(view: View) -> QTransform | None:
     return small * QTransform.fromTranslate(corner.x(), corner.y())
 
 
-def paint_map(painter: QPainter, view: View, tiles: Tiles) -> None:
-    if small := map_of(view):
+class Map:
+    """Its picture is reduced once, and not for each frame."""
+
+    def __init__(self) -> None:
+        self._picture, self._shows = QImage(), tuple[object, ...]()
+
+    def paint(self, painter: QPainter, view: View, tiles: Tiles) -> None:
+        if not (small := map_of(view)):
+            return
+        place, overview = small.mapRect(rect(view.bounds)).toAlignedRect(), tiles.overview()
+        sharpness = painter.device().devicePixelRatioF()
+        if (shows := (small, sharpness, *(tile.layered.cacheKey() for _, tile in overview))) != self._shows:
+            self._picture, self._shows = QImage(place.size() * sharpness, QImage.Format.Format_RGB32), shows
+            self._picture.setDevicePixelRatio(sharpness)
+            self._picture.fill(BACKDROP)
+            with QPainter(self._picture) as reducing:
+                reducing.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+                reducing.setTransform(small * QTransform.fromTranslate(-place.x(), -place.y()))
+                for box, tile in overview:
+                    reducing.drawImage(rect(box), tile.layered)
         painter.save()
-        painter.fillRect((place := small.mapRect(rect(view.bounds))).adjusted(-3, -3, 3, 3), BACKDROP)
+        painter.fillRect(place.adjusted(-3, -3, 3, 3), BACKDROP)
+        painter.drawImage(place.topLeft(), self._picture)
         painter.setClipRect(place)
         painter.setTransform(small)
-        for box, tile in tiles.overview():
-            painter.drawImage(rect(box), tile.layered)
         painter.setPen(hairline(ACCENT, 2))
         painter.setBrush(faded(ACCENT, 50))
         painter.drawPolygon(view.to_scan.map(QPolygonF(view.screen)))

@@ -58,7 +58,7 @@ class Tiles(QObject):
         spoilt = spoilt if before.look == scene.look and len(spoilt) < 50 else [Box.of(scene.damage)]
         self._spoilt += spoilt
         for place, tile in self._tiles.items():
-            tile.fresh &= all((place.box & box).empty for box in spoilt)
+            tile.fresh &= _spared(place.box, spoilt)
 
     def visible(self, view: Box, zoom: float) -> list[tuple[Box, Tile, QRectF]]:
         """Boxes that cover `view`, each with a tile and the part of that to show. A coarser one may stand in."""
@@ -108,8 +108,14 @@ class Tiles(QObject):
     def _keep(self, places: list[Place], images: list[tuple[QImage, QImage]]) -> None:
         for place, (original, layered) in zip(places, images, strict=True):
             self._tiles.pop(place, None)
-            self._tiles[place] = Tile(original, layered, all((place.box & box).empty for box in self._spoilt))
+            self._tiles[place] = Tile(original, layered, _spared(place.box, self._spoilt))
         for place in [place for place in self._tiles if place not in self._wanted][:-KEPT]:
             del self._tiles[place]
         self._draw_more()
         self.drawn.emit()
+
+
+def _spared(box: Box, spoilt: Sequence[Box]) -> bool:
+    """Spelt out, since making a box of each overlap would cost a frame several milliseconds."""
+    left, top, right, bottom = box
+    return not any(x0 < right and left < x1 and y0 < bottom and top < y1 for x0, y0, x1, y1 in spoilt)

@@ -1,0 +1,43 @@
+"""While the hand moves the view or a brush, nothing else may come between its frames."""
+
+import gc
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtGui import QTransform
+
+REST = 50
+"""Milliseconds without a frame, after which the hand is taken to have stopped."""
+
+
+class Pace(QObject):
+    def __init__(self, parent: QObject, repaint: Callable[[], object]) -> None:
+        super().__init__(parent)
+        self._repaint, self._owed, self._painted = repaint, False, QTransform()
+        self._moving = QTimer(self, interval=REST, singleShot=True)
+        self._moving.timeout.connect(self._rest)
+        self.destroyed.connect(gc.enable)
+
+    def frame(self) -> None:
+        """A collection of garbage takes half a frame, so it waits."""
+        gc.disable()
+        self._moving.start()
+
+    def refresh(self) -> None:
+        """There is something new to show. The next frame does that, if one comes."""
+        if self._moving.isActive():
+            self._owed = True
+        else:
+            self._repaint()
+
+    def hurries(self, view: QTransform) -> bool:
+        """Whether this frame is of a view in motion. It may then be rough, since it is painted again at rest."""
+        hasty, self._painted = self._moving.isActive() and view != self._painted, view
+        self._owed |= hasty
+        return hasty
+
+    def _rest(self) -> None:
+        gc.enable()
+        if self._owed:
+            self._owed = False
+            self._repaint()
