@@ -9,6 +9,7 @@ from taben.app.cli import (
     collate,
     concordance,
     corpus,
+    doctor,
     evaluate,
     export,
     import_scans,
@@ -44,6 +45,7 @@ app.command()(log.log)
 app.command()(verify.verify)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
+app.command()(doctor.doctor)
 app.add_typer(corpus.app, name="corpus")
 
 
