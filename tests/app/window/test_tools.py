@@ -189,6 +189,6 @@ def test_a_view_in_motion_is_painted_again_at_rest_and_garbage_waits_until_then(
     pace.refresh()
     assert not repaints
     assert not gc.isenabled()
-    qtbot.waitUntil(gc.isenabled)
-    assert repaints == ["repaint"]
+    qtbot.waitUntil(lambda: repaints == ["repaint"])
+    assert gc.isenabled()
     assert not pace.hurries(QTransform())

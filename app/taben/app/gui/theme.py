@@ -57,21 +57,27 @@ def dress(language: str) -> None:
     font = QApplication.font()
     font.setFamilies([font.family(), "Noto Sans CJK SC" if language == "zh_CN" else SANS, SERIF])
     QApplication.setFont(font)
-    QApplication.setWindowIcon(_emblem())
+    QApplication.setWindowIcon(emblem())
 
 
 def faded(colour: QColor, alpha: int) -> QColor:
     return QColor(colour.red(), colour.green(), colour.blue(), alpha)
 
 
-def _emblem() -> QPixmap:
-    (emblem := QPixmap(128, 128)).fill(BACKDROP)
-    (font := QFont(SERIF)).setPixelSize(104)
-    with QPainter(emblem) as painter:
+def emblem(side: int = 128) -> QPixmap:
+    """The program's icon."""
+    _load_fonts()
+    (picture := QPixmap(side, side)).fill(Qt.GlobalColor.transparent)
+    (font := QFont(SERIF)).setPixelSize(92)
+    with QPainter(picture) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setWindow(0, 0, 128, 128)
+        painter.setBrush(BACKDROP)
+        painter.drawRoundedRect(4, 4, 120, 120, 20, 20)
         painter.setFont(font)
         painter.setPen("white")
-        painter.drawText(emblem.rect().translated(0, -6), Qt.AlignmentFlag.AlignCenter, "拓")
-    return emblem
+        painter.drawText(0, -5, 128, 128, Qt.AlignmentFlag.AlignCenter, "拓")
+    return picture
 
 
 @cache

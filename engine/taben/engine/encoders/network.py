@@ -41,7 +41,7 @@ class IdsEncoder(nn.Module):
         """The embeddings alone. Most sequences are short, so the long ones go apart and the rest carry no padding."""
         lengths, order = (tokens != PADDING).sum(1).sort()
         alike = order.tensor_split([int((lengths <= most).sum()) for most in (4, 8)])
-        parts = [part for rows in alike if len(rows) for part in rows.split(1024)]  # Which bounds the memory.
+        parts = [part for rows in alike if len(rows) for part in torch.split(rows, 1024)]  # To bound the memory.
         longest = [int((tokens[rows[-1]] != PADDING).sum()) for rows in parts]
         embedded = [self(tokens[rows, :n], places[rows, :n])[0] for rows, n in zip(parts, longest, strict=True)]
         return torch.cat(embedded)[order.argsort()]
