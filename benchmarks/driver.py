@@ -57,10 +57,12 @@ class Driver:
         self.until(self.window.isActiveWindow)
 
     def until(self, condition: Callable[[], object]) -> None:
-        deadline = monotonic() + self.patience
+        started = monotonic()
         while not condition():
-            assert monotonic() < deadline, f"waited in vain; the window says {self.message!r}"
-            pause(5)
+            assert (waited := monotonic() - started) < self.patience, (
+                f"waited in vain; the window says {self.message!r}"
+            )
+            pause(round(min(5 + 10 * waited, 100)))  # Looking often would take the processor from a long job.
 
     def settle(self, *, jobs: bool = True) -> Self:
         def quiet() -> bool:
