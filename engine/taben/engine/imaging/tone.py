@@ -38,18 +38,18 @@ def has_light_strokes(pixels: Pixels, damage: Mask, boxes: Sequence[Box]) -> boo
 def levels_about(pixels: Pixels, damage: Mask, box: Box, *, light_strokes: bool) -> Levels:
     """The levels of the character's own traces; where it has none, those of its neighbours, or else of the damage."""
     whole = Box.of(pixels)
-    own, near = (grey(sample(pixels, part))[~sample(damage, part)] for part in (box & whole, whole))
-    choices = [
-        Levels.of(tones, light_strokes=light_strokes)
-        for tones in (own, near, grey(sample(pixels, whole)))
-        if tones.size
+    own = grey(sample(pixels, box & whole))[~sample(damage, box & whole)]
+    choices = [Levels.of(own, light_strokes=light_strokes)] if own.size else []
+    if choices and _plainly_written(own, choices[0]):  # However much lighter a mount beside it is.
+        return choices[0]
+    about = grey(sample(pixels, whole))
+    choices += [
+        Levels.of(tones, light_strokes=light_strokes) for tones in (about[~sample(damage, whole)], about) if tones.size
     ]
     # Otsu's method parts even bare ground, but into two tones that are nearly the same.
     best = max(levels.contrast for levels in choices)
     if not best:
         return Levels(choices[0].ground, float(choices[0].ground < 0.5))
-    if own.size and _plainly_written(own, choices[0]):  # However much lighter a mount beside it is.
-        return choices[0]
     return next(levels for levels in choices if levels.contrast >= 0.3 * best)
 
 

@@ -13,6 +13,8 @@ from taben.engine.networks.weights import Weights
 
 RARE_WORDS = 4000
 """The chance of a character that the model does not know is shared among so many."""
+NEGLIGIBLE = 1e-6
+"""Smaller beliefs would give subnormal numbers, on which a CPU crawls."""
 
 
 class Context:
@@ -30,7 +32,7 @@ class Context:
         other = len(self._numbers)
         numbers = torch.tensor([self._numbers.get(word, other) for word in words], device=self._place)
         # Squared, a doubtful belief fades to the zeros that the model knows as a gap.
-        weights = torch.from_numpy(beliefs).to(self._place).square()
+        weights = torch.from_numpy(beliefs * (beliefs > NEGLIGIBLE)).to(self._place).square()
         weights /= weights.sum(1, keepdim=True).clamp(min=0.5)
         chances = self._network((weights @ self._network.character[numbers])[None])[0].softmax(1)
         chances[:, other] /= RARE_WORDS
