@@ -59,9 +59,8 @@ class Driver:
     def until(self, condition: Callable[[], object]) -> None:
         started = monotonic()
         while not condition():
-            assert (waited := monotonic() - started) < self.patience, (
-                f"waited in vain; the window says {self.message!r}"
-            )
+            waited = monotonic() - started
+            assert waited < self.patience, f"waited in vain; the window says {self.message!r}"
             pause(round(min(5 + 10 * waited, 100)))  # Looking often would take the processor from a long job.
 
     def settle(self, *, jobs: bool = True) -> Self:

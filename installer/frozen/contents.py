@@ -18,7 +18,7 @@ FOR_CUDA = ("nvidia-", "cuda-", "triton")
 UNUSED = frozenset({"_curses", "_curses_panel", "_dbm", "_gdbm", "_tkinter", "curses", "ensurepip", "idlelib"})
 UNUSED |= {"readline", "tkinter", "turtle", "turtledemo", "venv"}
 LEFT_OUT = (
-    *("../**", "**/__pycache__/**", "**/*.pyi", "**/*.a", "**/tests/**"),
+    *("../**", "**/__pycache__/**", "**/*.pyi", "**/*.a"),
     *("torch/include/**", "torch/test/**", "torch/bin/test_*"),
     *("PySide6/Qt/qml/**", "PySide6/Qt/metatypes/**", "PySide6/Qt/lib/libQt6Quick*", "PySide6/Qt/lib/libQt6Designer*"),
 )
