@@ -57,13 +57,13 @@ def restored(ciri, stone, reading, seed=0):
 def test_it_restores_the_strokes_and_nothing_else(ciri, carve, ink):
     stone = carve("德", ink=ink)
     pixels = restored(ciri, stone, "德")
-    assert stone.overlap(pixels) > stone.overlap(stone.pixels) + 0.05
+    assert stone.overlap(pixels) > 0.6 > stone.overlap(stone.pixels)
     assert np.array_equal(pixels[~stone.damage], stone.pixels[~stone.damage])
 
 
 def test_the_right_reading_gives_truer_strokes(ciri, carve):
     stone = carve("清")
-    assert stone.overlap(restored(ciri, stone, "清")) > stone.overlap(restored(ciri, stone, "海")) + 0.01
+    assert stone.overlap(restored(ciri, stone, "清")) > stone.overlap(restored(ciri, stone, "海")) + 0.05
 
 
 def test_a_seed_fixes_a_candidate_and_another_gives_other_strokes(ciri, carve):
