@@ -80,7 +80,8 @@ def test_the_window_reads_a_page_and_restores_it_with_each_model(build, bare, tm
         return []
 
     def press(key):
-        subprocess.run(["xdotool", "search", "--onlyvisible", "--pid", str(window.pid), "windowfocus", "--sync"])
+        command = f"xdotool search --all --onlyvisible --pid {window.pid} --name Taben windowfocus --sync"
+        subprocess.run(command.split(), check=True)
         subprocess.run(["xdotool", "key", key], check=True)
 
     def drawn_by():
