@@ -6,9 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from taben.app.workbench.desk import Desk
 from taben.app.workbench.lending import siblings
 from taben.app.workbench.printing import write_plate
+from taben.app.workbench.tasks import Address, desk_at
 from taben.app.workbench.wording import tr
 from taben.engine.errors import TabenError
 from taben.engine.evidence import concordance
@@ -55,9 +55,8 @@ def _searched(search: Search) -> tuple[list[Instance], dict[int, int]]:
     project, owners, every = Project(search.project), dict[int, int](), list[Instance]()
     for sibling in siblings(project, search.rubbings):
         if sibling.state.characters:
-            rubbing = sibling.rubbing
-            every += (own := _instances(project.path, rubbing.id, rubbing.sha256, sibling.steps[-1].stamp.id))
-            owners |= dict.fromkeys(map(id, own), rubbing.id)
+            every += (own := _instances(Address.of(project, sibling.rubbing), sibling.steps[-1].stamp.id))
+            owners |= dict.fromkeys(map(id, own), sibling.rubbing.id)
     found = concordance.in_order(every)
     if search.readings:
         wanted = {id(one) for reading in search.readings for one in concordance.of_character(found, reading)}
@@ -70,8 +69,7 @@ def _searched(search: Search) -> tuple[list[Instance], dict[int, int]]:
 
 
 @lru_cache(KEPT_RUBBINGS)
-def _instances(path: Path, rubbing: int, sha256: str, step: int) -> list[Instance]:
-    """`sha256` and its last `step` tell the cache when the rubbing has changed."""
-    project = Project(path)
-    witness, keys = Desk(project, next(r for r in project.rubbings() if r.id == rubbing)).witness()
+def _instances(address: Address, step: int) -> list[Instance]:
+    """Its last `step` tells the cache when the rubbing has changed."""
+    witness, keys = desk_at(address).witness()
     return [replace(one, character=keys[one.character]) for one in concordance.instances(witness)]

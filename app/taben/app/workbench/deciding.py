@@ -33,22 +33,21 @@ def confidence(character: Character) -> float:
 def above(sheet: Sheet, least: float) -> dict[int, Proposal | None]:
     """The doubtful characters whose reading is at least so likely, each with its candidate, if it has one.
 
-    One whose reading the traces contradict is left for the editor to look at.
+    One whose reading the traces contradict, or another rubbing does, is left for the editor to look at.
     """
     found = {}
     for key in sheet.doubtful:
         if not isinstance(key, Box) and confidence(character := sheet.state.characters[key]) >= least:
             reading = character.taken_for(least)
-            drawing = [p for p in sheet.pending(key) if reading and shown_reading(p) == reading]
-            proposal = max(drawing, key=lambda p: p.precedence, default=None)
-            if reading and (not sheet.against(proposal) if proposal else is_unsettled(character)):
+            fitting = [p for p in sheet.pending(key) if not p.model or (reading and p.reading == reading)]
+            proposal = max(fitting, key=lambda p: p.precedence, default=None)
+            if reading and (_bears_out(sheet, proposal, reading) if proposal else is_unsettled(character)):
                 found[key] = None if sheet.accepted(key) else proposal
     return found
 
 
-def shown_reading(proposal: Proposal) -> str | None:
-    """That which was drawn, or that which the other rubbing has."""
-    return proposal.reading or proposal.provenance.get("attests")
+def _bears_out(sheet: Sheet, proposal: Proposal, reading: str) -> bool:
+    return not sheet.against(proposal) and proposal.provenance.get("attests") in {None, reading}
 
 
 def accept_above(desk: Desk, least: float) -> int:

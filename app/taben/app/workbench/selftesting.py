@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from taben.app.workbench import models
 from taben.app.workbench.batch import Batch, Leaf, Order
-from taben.app.workbench.desk import Desk
+from taben.app.workbench.boxes import matcher
+from taben.app.workbench.desk import Desk, state_of
 from taben.app.workbench.reports import Report, fatal
 from taben.engine.errors import TabenError
 from taben.engine.evidence.selftest import SelfTest, self_test
@@ -16,17 +18,20 @@ from taben.engine.progress import Cancelled
 from taben.engine.restoring.values import Settings
 from taben.engine.text.parallels import Consult
 from taben.engine.text.transcripts import write_description
+from taben.projects.store.project import Rubbing
 from taben.projects.store.steps import Kind, Step
 
 
 class SelfTestingBatch(Batch):
-    def __init__(self, order: Order, box: Box | None, trials: int, seed: int) -> None:
+    def __init__(self, order: Order, box: Box | None, trials: int, seed: int, project: Path | None) -> None:
         """With no `box`, the damage of every damaged character is used in turn."""
-        super().__init__(order)
+        super().__init__(order, project)
         self._box, self._trials, self._seed = box, trials, seed
 
     def _do(self, leaf: Leaf) -> Iterator[Report]:
         self._outputs.claim(name := f"{leaf.name}-self-test", leaf.file.sha256, [])
+        if self._project_path and not self._rubbing(leaf).id:
+            raise TabenError(f"{self._project_path}: does not hold {leaf.name}; restore it into that project first")
         scan, transcript, _ = self._read(leaf)
         witness, settings = Witness(leaf.name, scan.pixels, transcript), self._order.settings
         with fatal():
@@ -44,8 +49,17 @@ class SelfTestingBatch(Batch):
             "reader": reader.about | {"source_sha256": leaf.file.sha256},
             "restorer": restorer.about | {"seed": self._seed},
         } | described(result, witness)
+        if self._project_path:
+            self._record(self._rubbing(leaf), document | {"masked": masked})
         write_description(path := self._outputs.description(name), document)
         yield Report("\n  ".join([f"{path}:", *result.sentences()]))
+
+    def _record(self, rubbing: Rubbing, document: dict[str, Any]) -> None:
+        self._project.catch_up()
+        key = matcher(state_of(self._project, rubbing).characters)(self._box) if self._box else None
+        if self._box and key is None:
+            raise TabenError(f"{self._project_path}: has no character in box {list(self._box)} of {rubbing.name}")
+        self._project.record(rubbing.id, Step(Kind.SELF_TEST, {"key": key} | document))
 
     def _donors(self, witness: Witness) -> list[int]:
         characters, box = witness.characters, self._box

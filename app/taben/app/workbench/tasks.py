@@ -46,24 +46,24 @@ def warm_up(settings: Settings) -> None:
 
 def read(address: Address, settings: Settings, text: Book | None) -> Finding:
     """A page that has been laid out keeps its boxes and its mask, and only its readings are weighed again."""
-    desk = _desk(address)
+    desk = desk_at(address)
     reader = models.reader(_suited(settings, desk))
     state, pixels = desk.state, desk.scan.pixels
     laid_out = any(character.guess or character.line is not None for character in state.characters.values())
     with consulting() as corpus:
         consult = with_text(text, corpus) if text else corpus
         if not laid_out:
-            return Finding.of(reader.read(pixels, consult=consult), _desk(address).state)
+            return Finding.of(reader.read(pixels, consult=consult), desk_at(address).state)
         given = Readings({}, [[replace(state.characters[key], guess=None) for key in line] for line in state.lines()])
         masked = any(step.brushed for step in desk.steps)
         transcript = reader.read(pixels, state.damage if masked else None, given, consult)
-    marks = [] if masked else Finding.of(transcript, _desk(address).state).marks
+    marks = [] if masked else Finding.of(transcript, desk_at(address).state).marks
     return Finding(list(transcript.characters.values()), marks, unmatched=transcript.unmatched)
 
 
 def detect(address: Address, settings: Settings, region: Box | None, sensitivity: float) -> Finding:
     """The damage to the characters in `region`, or on the page."""
-    desk = _desk(address)
+    desk = desk_at(address)
     region = (region or desk.bounds) & desk.bounds
     if not (characters := [c for c in desk.state.characters.values() if 2 * (c.box & region).area > c.box.area]):
         raise TabenError("there are no characters there; read the page, or draw their boxes")
@@ -72,12 +72,12 @@ def detect(address: Address, settings: Settings, region: Box | None, sensitivity
     boxes = [character.box.within(at) for character in characters]
     damage, hurt = models.reader(_suited(settings, desk)).detect(desk.scan.pixels[at.slices], boxes, lost, sensitivity)
     judged = [replace(character, damaged=flag) for character, flag in zip(characters, hurt, strict=True)]
-    return Finding(judged, redetected(_desk(address), region, damage, at))
+    return Finding(judged, redetected(desk_at(address), region, damage, at))
 
 
 def wanting(address: Address, model: str, region: Box | None) -> list[Subject]:
     """What `model` has still to draw in `region`, or on the page. A character that cannot be read is left."""
-    desk = _desk(address)
+    desk = desk_at(address)
     sheet, characters = desk.sheet(), desk.state.characters
     keys = sheet.inside(region or desk.bounds)
     subjects: list[Subject] = [*filter(sheet.is_waiting if model == "orpaint" else sheet.can_be_drawn, keys)]
@@ -93,7 +93,7 @@ def wanting(address: Address, model: str, region: Box | None) -> list[Subject]:
 
 def restore(address: Address, settings: Settings, subject: Subject, seed: int) -> list[Candidate]:
     """None where it has no damage."""
-    desk = _desk(address)
+    desk = desk_at(address)
     if not (request := request_for(page := desk.page(), subject, seed)):
         return []
     loans = [] if settings.model == "orpaint" else _borrowed(address, desk, request)
@@ -102,18 +102,18 @@ def restore(address: Address, settings: Settings, subject: Subject, seed: int) -
 
 
 def weigh(address: Address, settings: Settings, key: int, readings: Sequence[str]) -> Step:
-    return weighed(_desk(address), key, readings, settings)
+    return weighed(desk_at(address), key, readings, settings)
 
 
 def self_test(address: Address, reading: Settings, restoring: Settings, key: int | None, text: Book | None) -> Step:
     """With no learnt hand, which has seen the characters that are on trial."""
     with consulting() as corpus:
-        return tested(_desk(address), key, reading, restoring, with_text(text, corpus) if text else corpus)
+        return tested(desk_at(address), key, reading, restoring, with_text(text, corpus) if text else corpus)
 
 
 def collate(address: Address, settings: Settings, other: Rubbing) -> Collated | None:
     """None for a rubbing that has no passage in common with it."""
-    desk = _desk(address)
+    desk = desk_at(address)
     try:
         return attesting.collated(desk, Desk(desk.project, other), models.examiner(settings))
     except DifferentStonesError:
@@ -121,12 +121,12 @@ def collate(address: Address, settings: Settings, other: Rubbing) -> Collated | 
 
 
 def collation_pictures(address: Address, others: Sequence[Rubbing]) -> Pictures:
-    desk = _desk(address)
+    desk = desk_at(address)
     return attesting.pictures(desk, (Desk(desk.project, other) for other in others))
 
 
 def attention(address: Address, settings: Settings, key: int, reading: str | None, seed: int) -> tuple[Box, Plane]:
-    desk = _desk(address)
+    desk = desk_at(address)
     desk.character(key)
     return models.cinet(_suited(settings, desk)).attention(replace(desk.page().portrait(key, seed), reading=reading))
 
@@ -165,7 +165,7 @@ def _loans(address: Address) -> Loans:
     return Loans(_opened(address).project)
 
 
-def _desk(address: Address) -> Desk:
+def desk_at(address: Address) -> Desk:
     """As the project now stands."""
     desk = _opened(address)
     desk.project.catch_up()
