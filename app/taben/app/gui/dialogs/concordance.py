@@ -94,7 +94,14 @@ class Concordance(EvidenceDialog):
             rubbings = now.rubbings if self.everywhere.isChecked() else now.kin
             self._search = Search(now.project.path, rubbings, readings, components, self.pad.shape)
             self.status.setText(tr("Searching…"))
-            self.lane.run(partial(self._session.librarian.call, collecting.find, self._search), self._list)
+            self.lane.run(partial(self._session.librarian.call, collecting.find, self._search), self._arrive)
+
+    def _arrive(self, found: tuple[list[Found], int]) -> None:
+        """If the stone lacks the character that was put there for the user, all that it has are shown."""
+        if not found[1] and self.character.text() and not self.character.isModified():
+            self.character.clear()
+        else:
+            self._list(found)
 
     def _list(self, found: tuple[list[Found], int]) -> None:
         self.list.clear()
