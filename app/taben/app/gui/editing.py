@@ -165,7 +165,9 @@ class Editing:
 
     def restore_project(self) -> None:
         rubbings = self.session.now.rubbings
-        self.session.commission(self._titled(tr("Restore the project")), lambda work: work.restore_all(rubbings))
+        self.session.commission(
+            self._titled(tr("Restore the project"), every=True), lambda work: work.restore_all(rubbings)
+        )
 
     def weigh(self, key: int, readings: Sequence[str]) -> Job | None:
         if not (sheet := self.session.sheet):
@@ -218,8 +220,11 @@ class Editing:
 
         self._edit(partial(deciding.accept_fills, numbers=numbers), tell)
 
-    def _titled(self, title: str) -> str:
-        return f"{title} ({', '.join(MODELS[model] for model in self.session.equipment.models)})"
+    def _titled(self, title: str, *, every: bool = False) -> str:
+        """With the models that will draw: on a rubbing with no boxes that is Orpaint, unless it is `every` rubbing."""
+        boxed = self.session.sheet and self.session.sheet.order
+        models = self.session.equipment.models if boxed or every else ("orpaint",)
+        return f"{title} ({', '.join(MODELS[model] for model in models)})"
 
     def _edit[T](self, change: Callable[[Desk], T], then: Callable[[T], object] | None = None) -> None:
         """`then` is dropped if another rubbing is on show by the time it is due."""

@@ -29,7 +29,7 @@ class Concordance(EvidenceDialog):
         super().__init__(parent, tr("Concordance"), editing)
         self.found: list[Found] = []
         self._search: Search | None = None
-        self.character, self.component, self.pad = QLineEdit(), QLineEdit(placeholderText="言"), Pad()
+        self.character, self.component, self.pad = QLineEdit(), QLineEdit(), Pad()
         self.everywhere, self.list = QCheckBox(tr("All the project's rubbings")), QListWidget()
         self.list.setViewMode(QListWidget.ViewMode.IconMode)
         self.list.setMovement(QListWidget.Movement.Static)
@@ -110,7 +110,7 @@ class Concordance(EvidenceDialog):
         told = tr("Found: {count}. ＊ marks a reading that you have not confirmed.", count=count)
         if count > len(self.found):
             told = tr("The first {shown} of {count}. A plate has them all.", shown=len(self.found), count=count)
-        self.status.setText(told if count else tr("No sound character matches. Only pages that are read are searched."))
+        self.status.setText(told if count else tr("No sound character matches. A page must be read or boxed first."))
         self._mirror()
 
     def _fill(self) -> None:
