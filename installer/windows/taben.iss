@@ -1,5 +1,5 @@
 ; Inno Setup 6.3 or later makes dist\taben-setup.exe from dist\taben. This script has not been run.
-; iscc /DVersion=0.2.0 installer\windows\taben.iss
+; iscc /DVersion=0.3.0 installer\windows\taben.iss
 
 [Setup]
 AppName=Taben

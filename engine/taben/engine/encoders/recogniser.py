@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import batched
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 import torch
@@ -19,6 +20,8 @@ from taben.engine.restoring.framing import Framing
 from taben.engine.text import ids
 
 AT_ONCE = 16
+_EMBEDDED = WeakValueDictionary[tuple[str, Device], Plane]()
+"""Embedding every character takes a second, so recognisers with the same weights share the result."""
 
 
 class Sight(NamedTuple):
@@ -36,14 +39,16 @@ class Recogniser:
     def __init__(self, weights: Weights, device: Device) -> None:
         self._device, self._symbols, self._size = device, weights.about["symbols"], weights.preset.size
         self._network = load_for_inference(Encoders(weights.preset, len(self._symbols)), weights, device)
-        self._views = Views(0, device.place)
+        self._views, self._identity = Views(0, device.place), (weights.sha256, device)
         self.characters: str = weights.about["characters"]
         """Those that it was trained on, commonest first."""
 
     @cached_property
     def embeddings(self) -> Plane:
         """(characters, width)."""
-        return self.embed(self.characters)
+        if (known := _EMBEDDED.get(self._identity)) is None:
+            known = _EMBEDDED[self._identity] = self.embed(self.characters)
+        return known
 
     def likeness(self, sights: Sequence[Sight]) -> Plane:
         """Of each to its nearest character, as a cosine."""
