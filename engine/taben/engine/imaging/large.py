@@ -24,6 +24,7 @@ LARGEST_IN_MEMORY, LARGEST_KEPT = 64 << 20, 128 << 10
 BAND = 8_000_000
 """Pixels."""
 TILE = 2048
+GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 class _Scratch(mmap.mmap):
@@ -73,6 +74,7 @@ def tiles(whole: Box, doing: str) -> Iterator[Box]:
     """Row by row."""
     for y in range(whole.y0, whole.y1, TILE):
         advance(doing, (y - whole.y0) / whole.height)
+        release_all()
         yield from (Box(x, y, x + TILE, y + TILE) & whole for x in range(whole.x0, whole.x1, TILE))
 
 
@@ -90,10 +92,10 @@ def assemble(parts: Iterable[Pixels], height: int) -> Pixels:
 @cache
 def _be_thrifty() -> None:
     """From now on glibc gives back large blocks. It would keep hundreds of megabytes, for speed, in each thread."""
-    if platform.libc_ver()[0] == "glibc":
+    if GLIBC:
         trim_threshold, mmap_threshold = -1, -3
         for setting, size in ((trim_threshold, 8 << 20), (mmap_threshold, 2 << 20)):
-            ctypes.CDLL(None).mallopt(setting, size)
+            GLIBC.mallopt(setting, size)
 
 
 def stowed(array: Pixels) -> Pixels:
@@ -134,9 +136,12 @@ def release(*arrays: Pixels) -> None:
 
 
 def release_all() -> None:
-    for reference in _scratches.valuerefs():
-        if scratch := reference():
-            _hand_back(scratch)
+    """While there is a large image, also the gaps that working on it has left in the heap."""
+    scratches = list(filter(None, (reference() for reference in _scratches.valuerefs())))
+    for scratch in scratches:
+        _hand_back(scratch)
+    if GLIBC and any(len(scratch) > LARGEST_IN_MEMORY for scratch in scratches):
+        GLIBC.malloc_trim(0)
 
 
 def _hand_back(scratch: _Scratch) -> None:
