@@ -61,7 +61,7 @@ class Parts:
         for size in self.sizes:
             print(f"-- {size}")
             rubbings.carve(folder / size, size, size)
-            window._apart(partial(speed.in_window, size), folder / size)
+            window.apart(partial(speed.in_window, size), folder / size)
 
     def corpus(self, _: Path) -> None:
         if not self.books:

@@ -118,12 +118,11 @@ def in_window(size: str, folder: Path) -> None:
         "exporting a plate": partial(files.export, folder / "plate.pdf", Choices(Product.MARKED, Format.PDF)),
     }
     for doing, step in steps.items():
-        with window._stalls(doing):
+        with window.stalls(doing):
             step()
             driver.settle()
     assert driver.message.startswith("Wrote"), driver.message
-    done = f"{len(driver.sheet.patches)} of {len(driver.sheet.order)} characters restored"
-    print(f"{done}; peak memory: {window._memory('VmHWM')}")
+    print(f"{len(driver.sheet.patches)} of {len(driver.sheet.order)} characters restored")
     driver.window.close()
 
 

@@ -54,7 +54,7 @@ def start(folder: Path) -> None:
 
 def project(folder: Path) -> None:
     """From the command to open it until the list, the transcription and every tile in view are drawn."""
-    _apart(_make_project, folder)
+    apart(_make_project, folder)
     paths = [(folder / "large.taben").copy(folder / f"copy-{number}.taben") for number in range(RUNS)]
     driver = _waiting_window()
 
@@ -63,10 +63,10 @@ def project(folder: Path) -> None:
         driver.until(lambda: (open_now := driver.session.now.project) and open_now.path == path)
         driver.until(lambda: driver.canvas.tiles.overview() and driver.canvas.tiles.complete)
 
-    with _stalls("opening"):
+    with stalls("opening"):
         seconds = [(_timed(partial(shown, path)), driver.settle())[0] for path in paths]
     print(f"{RUBBINGS} rubbings, {STEPS:,} steps: first {seconds[0]:.2f} s, slowest {max(seconds):.2f} s")
-    with _stalls("brushing, undoing and turning pages"):
+    with stalls("brushing, undoing and turning pages"):
         for _ in range(10):
             driver.press("B")
             driver.drag((100, 100), (300, 300))
@@ -90,28 +90,28 @@ def jobs(folder: Path) -> None:
 
 def slab(folder: Path) -> None:
     """An epitaph's whole way, on a 600-megapixel 16-bit scan."""
-    _apart(large.make, folder / "slab.tif")
+    apart(large.make, folder / "slab.tif")
     driver = _waiting_window()
-    with _stalls("opening the scan"):
+    with stalls("opening the scan"):
         driver.window.files.open([folder / "slab.tif"])
         driver.settle()
-    with _stalls("reading"):
+    with stalls("reading"):
         driver.press("Ctrl+D")
     print(f"{len(driver.sheet.order)} characters, {len(driver.sheet.doubtful)} doubtful")
-    with _stalls("reviewing 40, while the rest are restored"):
+    with stalls("reviewing 40, while the rest are restored"):
         driver.press("Ctrl+G", jobs=False)
         for _ in range(40):
             driver.until(lambda: driver.focus.proposal or not driver.sheet.lacks_candidates(driver.focus.key or 0))
             driver.press("Return", jobs=False)
         driver.settle()
-    with _stalls("accepting all, undoing and redoing"):
+    with stalls("accepting all, undoing and redoing"):
         driver.window.review.confidence.setValue(50)
         driver.click(driver.window.review.accept_all)
         driver.press("Ctrl+Z", "Ctrl+Y", "Esc", "Ctrl+0")
     print(f"{len(driver.sheet.patches)} restored; the canvas is {driver.canvas.width()} × {driver.canvas.height()}")
-    with _stalls("panning, zooming and brushing"):
+    with stalls("panning, zooming and brushing"):
         _frames(driver)
-    with _stalls("exporting a plate"):
+    with stalls("exporting a plate"):
         driver.window.files.export(folder / "plate.pdf", Choices(Product.MARKED, Format.PDF))
         assert driver.settle().message.startswith("Wrote"), driver.message
     driver.window.close()
@@ -119,12 +119,12 @@ def slab(folder: Path) -> None:
 
 def _waiting_window() -> Driver:
     driver = Driver(Settings())
-    with _stalls("the first second"):
+    with stalls("the first second"):
         pause(1000)
     return driver
 
 
-def _apart(work: Callable[[Path], None], path: Path) -> None:
+def apart(work: Callable[[Path], None], path: Path) -> None:
     (process := multiprocessing.get_context("spawn").Process(target=work, args=[path])).start()
     process.join()
     assert process.exitcode == 0
@@ -180,7 +180,7 @@ def _report(name: str, frames: Sequence[tuple[float, float]]) -> None:
 
 
 @contextmanager
-def _stalls(doing: str) -> Iterator[None]:
+def stalls(doing: str) -> Iterator[None]:
     """The longest that a timer of 2 ms is kept waiting, and each process's peak of resident memory."""
     ticks, timer = [time.perf_counter()], QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
@@ -234,4 +234,4 @@ if __name__ == "__main__":
     for name in sys.argv[2:] or PARTS:
         with tempfile.TemporaryDirectory(dir=Path(sys.argv[1]).absolute()) as scratch:
             os.environ |= homes(scratch)
-            _apart(PARTS[name], Path(scratch))
+            apart(PARTS[name], Path(scratch))
