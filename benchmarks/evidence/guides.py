@@ -39,6 +39,8 @@ def main(bench: Path) -> None:
                 row += [labelled.stroke_iou(result, request.crop.box_on_page), seconds]
             if request.reading in sound:
                 rows["with a sound instance"].append(row)
+                if not request.exemplars:
+                    print(f"{labelled.name}: no instance of {request.reading} was taken")
             elif any("borrowed" in guide for guide in drawn[0].provenance["guides"]):
                 rows["with a borrowed component"].append(row)
     for name, table in rows.items():

@@ -3,9 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from taben.engine.imaging.geometry import Box
+from taben.engine.evidence.bending import SIZE
+from taben.engine.imaging.geometry import Box, resize
 from taben.engine.restoring.framing import Framing
-from taben.engine.restoring.guides import Guides
+from taben.engine.restoring.guides import Guides, voted
 from taben.engine.restoring.page import Page
 from taben.engine.text.components import Slot, slots
 
@@ -36,9 +37,8 @@ def test_the_instance_that_fits_best_comes_first_and_is_warped_onto_the_traces(c
     (best, worse, *fonts), overlap = guided(stone)
     assert [best.source, worse.source] == [{"same_hand": list(stone.characters[key].box)} for key in (2, 1)]
     assert [guide.source for guide in fonts] == FONTS
-    request = Page(stone.pixels, stone.damage, stone.characters).portrait(2, 0)
-    unwarped = best._replace(tile=Framing.of(request.crop, light_strokes=True).tiles(64)[0])
-    assert overlap(best) > overlap(unwarped) + 0.15
+    assert overlap(best._replace(tile=resize(best.warped, 64, 64))) > overlap(best) + 0.15
+    assert np.corrcoef(voted(np.zeros((1, SIZE, SIZE)), [best]).ravel(), best.warped.ravel())[0, 1] > 0.99
 
 
 def test_for_want_of_an_instance_a_damaged_component_is_borrowed(carve, guided):

@@ -21,6 +21,9 @@ class Seen(Protocol):
 
 
 class Eyes(Protocol):
+    width: int
+    """Of the recogniser's part of a glance, which comes first."""
+
     def see(self, framings: Iterable[Framing]) -> Sequence[Seen]: ...
 
     def glance(self, evidence: Plane, views: int = 1) -> Plane:

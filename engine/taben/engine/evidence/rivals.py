@@ -26,6 +26,8 @@ from taben.engine.text.variants import fold
 
 DECISIVE, UNASKED = 4.0, 6.0
 """The lead that decides between two readings, and that which a character needs that nobody proposed."""
+RECOGNISERS_SAY = 0.5
+"""Against 1 for CINet. It picks the challenger, and so is partial."""
 MOST_RIVALS = 12
 LEEWAY, LARGEST_PIT, LEAST_TRACES = 5, 24, 0.015
 """Pixels of the frame by which a stroke may miss, and the area that is no stroke. The share that must show strokes."""
@@ -58,7 +60,7 @@ class Rival:
     against: str
     """The reading that does best against it."""
     lead: float
-    """Over that one: the sum of two networks' log odds."""
+    """Over that one: a weighted sum of two networks' log odds."""
     strokes: Strokes
 
     def described(self) -> dict[str, Any]:
@@ -98,7 +100,9 @@ def weigh(
     forms.append(eyes.challenger(readings, seen))
     fitted = [bent(tile_of(form, SIZE, font), traces, 1 - damage) for form in forms]
     pictures = eyes.glance(np.array([(glyph * (1 - damage), under, damage) for glyph in fitted]))
-    leads = _leads(seen, pictures, eyes.expect(forms))
+    expected = eyes.expect(forms)
+    expected[:, : eyes.width] *= RECOGNISERS_SAY
+    leads = _leads(seen, pictures, expected)
     cut = without_pits(traces > 0.5, LARGEST_PIT)
     if grade(crop.damage, crop.box & Box.of(crop.damage)) > NEARLY_LOST or cut.mean() < LEAST_TRACES:
         leads[:] = 0
@@ -128,7 +132,7 @@ def check(request: Request, eyes: Eyes) -> Rival | None:
 def _leads(seen: Plane, pictures: Plane, expected: Plane) -> Plane:
     """(readings, readings): by how much the traces favour the row's over the column's."""
     axes = expected[:, None] - expected
-    middles, spans = (pictures[:, None] + pictures) / 2, (pictures[:, None] - pictures) / 2
+    middles, spans = (pictures[:, None] + pictures) / 2, pictures[:, None] - pictures
     most = (axes * spans).sum(-1).clip(0)
     return np.asarray((axes * (seen - middles)).sum(-1).clip(-most, most), np.float32)
 

@@ -16,7 +16,7 @@ from taben.engine.networks.guidance import GuideKind
 from taben.engine.networks.views import VIEWS, Views
 from taben.engine.networks.weights import load_weights
 from taben.engine.restoring.framing import Framing
-from taben.engine.restoring.guides import Guide, Guides
+from taben.engine.restoring.guides import Guide, Guides, voted
 from taben.engine.restoring.values import SURE, Candidate, Request, Settings
 from taben.resources import shipped_weights
 
@@ -95,7 +95,7 @@ class GuidedRestorer(ABC):
         used = guides or [Guide(np.zeros((self._size, self._size), np.float32), GuideKind.NONE, {})]
         tiles, kinds = self._tensor([[guide.tile] for guide in used]), self._tensor([guide.kind for guide in used])
         each = views.merge(self._draw(framing, views, reading, tiles, kinds), 3 * self._size).cpu().numpy()
-        likelihood = np.asarray(np.average(each, 0, [guide.weight for guide in used]), np.float32)
+        likelihood = voted(each, used)
         return ridges(likelihood, RIDGE_WIDTH * len(likelihood), RIDGE_GAIN, RIDGE_LIFT), guides
 
     def _looks(self, framing: Framing, views: Views) -> Tensor:

@@ -15,6 +15,8 @@ from taben.engine.restoring.values import Crop, Request
 from taben.engine.text.fonts import Font, bundled_font_paths
 
 FONT_WEIGHT, BORROWED_WEIGHT, OWN_WEIGHT = 1.0, 2.0, 3.0
+WARPED_VOTE = 0.2
+"""The say of the warped instances in where strokes are, against the network's."""
 LEAST_HIDDEN = 0.1
 """The share of a component that must be under the damage for it to be borrowed."""
 
@@ -26,6 +28,8 @@ class Guide(NamedTuple):
     """For the provenance."""
     weight: float = FONT_WEIGHT
     """Of what is drawn with it, in the mean over the guides."""
+    warped: Plane | None = None
+    """An instance as it lies on the traces."""
 
 
 class Guides:
@@ -47,12 +51,13 @@ class Guides:
         return [Guide(tile, GuideKind.FONT, {"font": font.name}) for font, tile in tiles]
 
     def _instances(self, request: Request, traces: Plane, sound: Plane) -> list[Guide]:
-        """Warped onto the traces, in the order of their fit."""
+        """In the order of their fit. A restorer takes each as it stands, and bends it in its own way."""
         fitted = []
         for crop in request.exemplars:
             bend = fit(picture := _picture(crop, request), traces, sound)
             source = {"same_hand": list(crop.box_on_page)}
-            fitted.append((bend.misfit, Guide(self._sized(bend(picture)), GuideKind.SAME_HAND, source, OWN_WEIGHT)))
+            guide = Guide(self._sized(picture), GuideKind.SAME_HAND, source, OWN_WEIGHT, bend(picture))
+            fitted.append((bend.misfit, guide))
         return [guide for _, guide in sorted(fitted, key=lambda pair: pair[0])]
 
     def _borrowed(self, reading: str, request: Request, traces: Plane, sound: Plane) -> list[Guide]:
@@ -80,6 +85,14 @@ class Guides:
 
     def _sized(self, tile: Plane) -> Plane:
         return resize(tile, self._size, self._size).clip(0, 1)
+
+
+def voted(drawn: Plane, guides: list[Guide]) -> Plane:
+    """From what was `drawn` with each guide, (guides, side, side), to how likely each pixel is to be stroke."""
+    likelihood = np.asarray(np.average(drawn, 0, [guide.weight for guide in guides]), np.float32)
+    if warped := [guide.warped for guide in guides if guide.warped is not None]:
+        likelihood += WARPED_VOTE * (resize(np.mean(warped, 0), *likelihood.shape) - likelihood)
+    return likelihood
 
 
 def _picture(crop: Crop, request: Request) -> Plane:
