@@ -44,7 +44,7 @@ def main(bench: Path) -> None:
             elif any("borrowed" in guide for guide in drawn[0].provenance["guides"]):
                 rows["with a borrowed component"].append(row)
     for name, table in rows.items():
-        figures = "stroke IoU {:.3f} in {:.2f} s of CPU, and with the fonts {:.3f} in {:.2f} s".format(
+        figures = "stroke IoU {:.4f} in {:.2f} s of CPU, and with the fonts {:.4f} in {:.2f} s".format(
             *np.mean(table, 0)
         )
         print(f"{len(table)} {name}: {figures}")

@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from taben.engine.imaging.geometry import Box, Mask, Pixels, frame_around
+from taben.engine.imaging.geometry import Box, Mask, Pixels, grade
 from taben.engine.imaging.tone import has_light_strokes
 from taben.engine.restoring.holes import hole_requests
 from taben.engine.restoring.values import LARGEST_CHARACTER, Character, Crop, Request
@@ -122,9 +122,9 @@ class Page:
     def _patterns(self, box: Box, keys: list[int]) -> Iterator[Character]:
         """Those that are sound and of like size, nearest first: a title's 之 is no pattern for the text's."""
         others = (self.characters[key] for key in keys)
-        alike = [c for c in others if not c.damaged and c.box != box and 0.7 < c.box.side / box.side < 1.4]
+        alike = [c for c in others if not c.damaged and c.box != box and 0.6 < c.box.side / box.side < 1.6]
         alike.sort(key=lambda c: abs(c.box.x0 - box.x0) + abs(c.box.y0 - box.y0))
-        return (c for c in alike if self.damage[(frame_around(c.box) & Box.of(self.damage)).slices].mean() < 0.02)
+        return (c for c in alike if grade(self.damage, c.box) < 0.02)
 
 
 def _reach(box: Box) -> Box:
