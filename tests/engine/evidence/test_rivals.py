@@ -10,7 +10,7 @@ from taben.engine.evidence.rivals import Verdict, check, weigh
 from taben.engine.imaging.geometry import Box
 from taben.engine.restoring.page import Page
 from taben.engine.restoring.values import Character, Crop
-from taben.engine.text.fonts import bundled_font_paths
+from taben.engine.text.fonts import bundled_font_of, bundled_font_paths
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +83,12 @@ def test_a_glyph_is_bent_onto_shifted_traces_and_carries_what_is_hidden(char, ri
     sound[70:, 70:] = 0
     fitted, true = bent(glyph, traces * sound, sound) > 0.5, traces > 0.5
     assert (fitted & true).sum() / (fitted | true).sum() > 0.75
+
+
+def test_the_challenger_is_one_that_can_be_drawn(examiner):
+    fontless = next(char for char in examiner.characters if bundled_font_of(char) is None)
+    (glance,) = examiner.expect([fontless])
+    assert bundled_font_of(examiner.challenger(["之"], glance)) is not None
 
 
 def test_a_reading_that_no_font_can_draw_is_named():

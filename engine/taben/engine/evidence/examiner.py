@@ -18,6 +18,7 @@ from taben.engine.reading.weighing import Spellings
 from taben.engine.reading.weights import reading_weights
 from taben.engine.restoring.framing import Framing
 from taben.engine.restoring.values import Settings
+from taben.engine.text.fonts import bundled_font_of
 
 
 class Examiner(Recogniser):
@@ -53,7 +54,8 @@ class Examiner(Recogniser):
 
     def spelling(self, reading: str, glance: Plane) -> str:
         word = self._spellings.numbered(reading)[0] if len(reading) == 1 else -1
-        return self._spellings.spelling(word, glance[: self.width], reading) if word >= 0 else reading
+        form = self._spellings.spelling(word, glance[: self.width], reading) if word >= 0 else reading
+        return reading if form == reading or bundled_font_of(form) is None else form
 
     def challenger(self, readings: Sequence[str], glance: Plane) -> str:
         spellings, seen = self._spellings, glance[: self.width]
@@ -62,7 +64,8 @@ class Examiner(Recogniser):
             spellings.numbered("".join(r for r in readings if len(r) == 1)),
         )
         likely[[word for word in words if word >= 0]] = -1
-        return spellings.spelling(int(likely.argmax()), seen, None)
+        forms = (spellings.spelling(word, seen, None) for word in np.argsort(-likely))
+        return next(form for form in forms if bundled_font_of(form) is not None)
 
     @cached_property
     @torch.inference_mode()

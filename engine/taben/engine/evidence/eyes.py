@@ -33,7 +33,7 @@ class Eyes(Protocol):
         """(readings, width). Its product with a glance is the sum of two networks' log likelihoods."""
 
     def spelling(self, reading: str, glance: Plane) -> str:
-        """The variant of `reading` that fits best."""
+        """The variant of `reading` that fits best, if a font has it."""
 
     def challenger(self, readings: Sequence[str], glance: Plane) -> str:
-        """The character that the recogniser likes best, of those that are no variant of any of `readings`."""
+        """The character that the recogniser likes best, of those in a font that are no variant of any of `readings`."""
