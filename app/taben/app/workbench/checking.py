@@ -44,7 +44,7 @@ def checked(
 
 def _glanced(request: Request, reading: str, eyes: Eyes) -> dict[str, Any]:
     tiles = Framing.of(request.crop, light_strokes=request.light_strokes).tiles(SIZE)
-    (seen,) = eyes.glance(np.array([tiles]), 1)
+    (seen,) = eyes.glance(np.array([tiles]))
     own, other = eyes.expect([eyes.spelling(reading, seen), against := eyes.challenger([reading], seen)]) @ seen
     return {"reading": reading, "verdict": UNCONTRADICTED, "against": against, "lead": round(float(own - other), 1)}
 

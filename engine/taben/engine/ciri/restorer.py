@@ -9,7 +9,7 @@ from torch import Tensor
 
 from taben.engine.ciri.diffusion import STEPS, sample
 from taben.engine.ciri.network import Ciri, local_conditions
-from taben.engine.evidence.bending import fit
+from taben.engine.evidence.bending import bent
 from taben.engine.imaging.geometry import Box, cut, resize
 from taben.engine.imaging.tone import grey
 from taben.engine.networks.guidance import GuideKind
@@ -48,7 +48,7 @@ class CiriRestorer(GuidedRestorer):
         side = 2 * self._size
         traces, _, damage = (tile.clip(0, 1) for tile in framing.tiles(side))
         tiles = (resize(tile, side, side).clip(0, 1) for tile in guides[:, 0].cpu().numpy())
-        return self._tensor([fit(tile, traces, 1 - damage)(tile) for tile in tiles])
+        return self._tensor([bent(tile, traces, 1 - damage) for tile in tiles])
 
     def _rough(self, framing: Framing, coins: torch.Generator) -> Tensor:
         """(1, 2 size, 2 size): the GRM's strokes in the frame."""

@@ -38,15 +38,12 @@ class Examiner(Recogniser):
         return super().see(framings)
 
     @torch.inference_mode()
-    def glance(self, evidence: Plane, views: int = 1) -> Plane:
+    def glance(self, evidence: Plane) -> Plane:
         looks = self._tensor(evidence)
-        if views > 1:
-            looks = torch.cat([self._views.look(planes)[:views] for planes in looks])
         own, other = (functional.adaptive_avg_pool2d(looks, size) for size in (self._size, self._structure.size))
         with self._device.autocast():
             first = self._network.glyph(own).embedding.cpu().numpy()
-        both = np.hstack([first, self._structure.see(other.cpu().numpy())])
-        return np.asarray(both.reshape(len(evidence), -1, both.shape[1]).mean(1))
+        return np.hstack([first, self._structure.see(other.cpu().numpy())])
 
     @torch.inference_mode()
     def expect(self, readings: Sequence[str]) -> Plane:

@@ -26,8 +26,8 @@ class Eyes(Protocol):
 
     def see(self, framings: Iterable[Framing]) -> Sequence[Seen]: ...
 
-    def glance(self, evidence: Plane, views: int = 1) -> Plane:
-        """(n, 3, 128, 128) tiles, as `Framing` gives them, to (n, width): the mean of so many views."""
+    def glance(self, evidence: Plane) -> Plane:
+        """(n, 3, 128, 128) tiles, as `Framing` gives them, to (n, width)."""
 
     def expect(self, readings: Sequence[str]) -> Plane:
         """(readings, width). Its product with a glance is the sum of two networks' log likelihoods."""
