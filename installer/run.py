@@ -31,7 +31,12 @@ def main(arguments: list[str]) -> int:
     except subprocess.CalledProcessError:
         sys.exit("taben: set-up failed for the reason above; run this command again to go on")
     if testing:
-        return subprocess.call([BIN / "python", "-m", "pytest", *arguments[1:]], cwd=ROOT)
+        # A process for each core does nearly twice as much as threads do.
+        spread = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]
+        command = [str(BIN / "python"), "-m", "pytest", *spread, *arguments[1:]]
+        return subprocess.call(
+            command, cwd=ROOT, env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ}
+        )
     return subprocess.call([BIN / "taben", *(arguments or ["open", "--sample"])])
 
 
