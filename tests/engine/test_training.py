@@ -73,7 +73,9 @@ def test_each_kind_of_damage_changes_what_it_covers(synthesis, harm):
 def test_damage_is_light_and_dark_and_stays_under_its_mask(synthesis):
     torch.manual_seed(0)
     rubbed = synthesis.batch(synthesis.draw(64))
-    assert torch.equal(rubbed.damaged[rubbed.mask == 0], rubbed.intact[rubbed.mask == 0])
+    assert torch.equal(rubbed.damaged[rubbed.exact == 0], rubbed.intact[rubbed.exact == 0])
+    assert (rubbed.mask * rubbed.exact).sum() > 0.95 * rubbed.exact.square().sum()
+    assert rubbed.mask.sum() > 1.05 * rubbed.exact.sum()
     under = (rubbed.damaged * rubbed.mask).sum((1, 2, 3)) / rubbed.mask.sum((1, 2, 3)).clamp(min=1)
     assert under.max() > 0.8
     assert under.min() < 0.1

@@ -77,7 +77,7 @@ def strike(tones: Tensor, outlines: Tensor, unit: float | None = None) -> tuple[
 
 
 def damage(tones: Tensor, outlines: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Damage each character once or twice. Returns the tones, a mask as a user would paint it, and the exact one."""
+    """Damage each character once or twice. Returns the tones, a painted or detected mask, and the exact one."""
     canvas = Canvas.of(tones)
     damaged, mask = strike(tones, outlines)
     twice = torch.randperm(len(tones), device=tones.device)[: math.ceil(len(tones) / 4)]
@@ -85,7 +85,11 @@ def damage(tones: Tensor, outlines: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     mask[twice] = mask[twice].maximum(second)
     # A brush is rounder and wider than the damage, and leaves sound strokes to be seen under the mask.
     brushed = step(canvas.blur(mask, canvas.uniform(0.015, 0.06)) - canvas.uniform(0.08, 0.3), 8.0).maximum(mask)
-    return damaged, torch.lerp(mask, brushed, canvas.chance(0.3)), mask
+    # Detection strays to either side of the edge, and takes in the strokes that run into the damage.
+    near = canvas.blur(mask, canvas.uniform(0.015, 0.045))
+    likely = near * (1 + canvas.uniform(0, 0.3) * canvas.noise(8) + canvas.uniform(0, 1) * damaged.clamp(0, 1))
+    detected = step(likely - canvas.uniform(0.15, 0.5), 8.0)
+    return damaged, torch.lerp(torch.lerp(mask, brushed, canvas.chance(0.35)), detected, canvas.chance(0.25)), mask
 
 
 def _turned(canvas: Canvas, angle: Tensor) -> tuple[Tensor, Tensor]:

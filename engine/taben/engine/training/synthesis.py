@@ -27,7 +27,7 @@ class Rubbed(NamedTuple):
     strokes: Tensor
     damaged: Tensor
     mask: Tensor
-    """As a user would paint it."""
+    """As a user would paint it, or Taben detect it."""
     exact: Tensor
 
 
