@@ -32,7 +32,7 @@ class WithoutGrm(CiriRestorer):
 class WithoutLrm(CiriRestorer):
     @override
     def _draw(self, framing: Framing, views: Views, reading: str | None, guides: Tensor, kinds: Tensor) -> Tensor:
-        return views.look(self._rough(framing, torch.Generator().manual_seed(views.seed)))
+        return views.look(self._rough(framing, torch.Generator().manual_seed(views.seed))).expand_as(guides)
 
 
 VARIANTS: dict[str, tuple[type[CiriRestorer], bool]] = {

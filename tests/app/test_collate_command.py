@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from taben.engine.imaging.encode import GENERATED
+from taben.projects.store.project import Project
+from taben.projects.store.steps import COMMAND_LINE, Kind
 
 COLUMNS = ["君諱全字", "敦煌效穀", "其先蓋周"]
 
@@ -66,3 +68,17 @@ def test_names_the_cause_and_writes_nothing(taben, page, tmp_path, arguments, ca
     assert status == 1
     assert cause in errors[-1]
     assert set(tmp_path.rglob("*")) == before
+
+
+def test_a_collation_goes_on_a_projects_record_and_its_fills_are_proposed_once(taben, page, tmp_path):
+    collate = "collate 新拓.png old.png --out out --project p.taben"
+    assert "is not a project that holds rubbings" in taben(collate)[1][0]
+    taben("read 新拓.png old.png --out read --project p.taben")
+    assert taben(collate) == taben(collate) == (0, [])
+    project = Project(tmp_path / "p.taben")
+    new, old = project.rubbings()
+    step = project.steps_of([new], Kind.COLLATE)[-1]
+    assert (step.stamp.via, step.detail["other"]["id"]) == (COMMAND_LINE, old.id)
+    assert step.detail["differences"] == json.loads((tmp_path / "out/新拓+old.json").read_text("utf-8"))["differences"]
+    assert [fill.provenance["attests"] for fill in project.proposals(new.id)] == ["諱", "蓋"]
+    assert taben("verify p.taben")[0] == 0

@@ -178,3 +178,22 @@ def test_read_uses_the_language_model_that_train_made(taben, stone, tmp_path, mo
     assert taben("read a.png --out out --reading-weights runs") == (0, [])
     used = json.loads((tmp_path / "out/a.json").read_text("utf-8"))["reader"]["weights_sha256"]["language"]
     assert used == hashlib.sha256((tmp_path / "runs/language.safetensors").read_bytes()).hexdigest()
+
+
+def test_leaves_that_are_read_side_by_side_come_out_in_order_and_as_each_does_alone(taben, stele, tmp_path):
+    texts = [COLUMNS, COLUMNS[:1], None, COLUMNS[1:2], COLUMNS[2:], COLUMNS[1:], COLUMNS[:1]]
+    (tmp_path / "leaves").mkdir()
+    (tmp_path / "book.txt").write_text(BOOK, "utf-8")
+    for number, columns in enumerate(texts):
+        if columns:
+            write_image(
+                tmp_path / f"leaves/{number}.png", Scan(stele(columns, side=40 + number).pixels), generated=False
+            )
+        else:
+            (tmp_path / f"leaves/{number}.png").write_text("no image")
+    status, errors = taben("read leaves --out all --corpus book.txt --project p.taben")
+    assert (status, len(errors)) == (1, 1)
+    assert [line[4] for line in taben.output.splitlines() if line.startswith("all")] == list("013456")
+    assert [rubbing.name for rubbing in Project(tmp_path / "p.taben").rubbings()] == list("013456")
+    taben("read leaves/3.png --out one --corpus book.txt")
+    assert entries(tmp_path / "one/3.json") == entries(tmp_path / "all/3.json")

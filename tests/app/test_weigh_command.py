@@ -3,6 +3,9 @@ import json
 import cv2
 import pytest
 
+from taben.projects.store.project import Project
+from taben.projects.store.steps import COMMAND_LINE, Kind
+
 
 @pytest.fixture
 def box(stele, tmp_path):
@@ -39,3 +42,18 @@ def test_names_the_cause(taben, box, arguments, cause):
     status, (error,) = taben(f"weigh scan.png {arguments}")
     assert status == 1
     assert cause in error
+
+
+def test_a_weighing_goes_on_a_projects_record(taben, box, tmp_path):
+    weigh = "weigh scan.png 林 河 --project p.taben --box"
+    taben("import mask.png --project p.taben")
+    assert "holds no reading of scan.png" in taben(f"{weigh} {box}")[1][0]
+    taben("read scan.png --out read --project p.taben")
+    assert "has no character in box" in taben(f"{weigh} 1,1,20,20")[1][0]
+    assert "without --mask" in taben(f"{weigh} {box} --mask mask.png")[1][0]
+    assert taben(f"{weigh} {box} --json --plate 河.png") == (0, [])
+    project = Project(tmp_path / "p.taben")
+    step = project.steps(project.rubbings()[-1].id)[-1]
+    assert (step.kind, step.stamp.via, step.detail["key"]) == (Kind.WEIGH, COMMAND_LINE, 0)
+    assert step.detail["rivals"] == json.loads(taben.output)
+    assert [rival["verdict"] for rival in step.detail["rivals"]] == ["contradicted", "supported"]

@@ -38,7 +38,7 @@ def test_the_instance_that_fits_best_comes_first_and_is_warped_onto_the_traces(c
     assert [best.source, worse.source] == [{"same_hand": list(stone.characters[key].box)} for key in (2, 1)]
     assert [guide.source for guide in fonts] == FONTS
     assert overlap(best._replace(tile=resize(best.warped, 64, 64))) > overlap(best) + 0.15
-    assert np.corrcoef(voted(np.zeros((1, SIZE, SIZE)), [best]).ravel(), best.warped.ravel())[0, 1] > 0.99
+    assert np.corrcoef(voted(np.zeros((SIZE, SIZE)), [best]).ravel(), best.warped.ravel())[0, 1] > 0.99
 
 
 def test_for_want_of_an_instance_a_damaged_component_is_borrowed(carve, guided):

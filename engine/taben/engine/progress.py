@@ -18,11 +18,15 @@ class Cancelled(TabenError):
 
 
 @contextmanager
-def watching(watcher: Watcher) -> Iterator[None]:
-    with _watcher.set(watcher):
+def watching(told: Watcher) -> Iterator[None]:
+    with _watcher.set(told):
         yield
 
 
+def watcher() -> Watcher | None:
+    return _watcher.get()
+
+
 def advance(doing: str, share: float) -> None:
-    if watcher := _watcher.get():
-        watcher(doing, share)
+    if told := watcher():
+        told(doing, share)

@@ -86,7 +86,7 @@ def test_a_glyph_is_bent_onto_shifted_traces_and_carries_what_is_hidden(char, ri
 
 
 def test_the_challenger_is_one_that_can_be_drawn(examiner):
-    fontless = next(char for char in examiner.characters if bundled_font_of(char) is None)
+    fontless = next(char for char in examiner.lexicon.characters if bundled_font_of(char) is None)
     (glance,) = examiner.expect([fontless])
     assert bundled_font_of(examiner.challenger(["之"], glance)) is not None
 

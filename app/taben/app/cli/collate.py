@@ -18,10 +18,12 @@ def collate(
     *,
     out: options.Out,
     mask: Annotated[Path | None, Option(help="Fill exactly what is white in this, whichever looks better.")] = None,
+    project: Annotated[Path | None, Option(help="A project that has read the scans, to record in.")] = None,
     readings: options.Readings = None,
     reading_weights: options.ReadingWeights = None,
     device: options.Device = "auto",
 ) -> None:
     """Compare rubbings of one stone, and fill the first from the others."""
     settings = Settings(device=device, reading_weights=reading_weights)
-    report_on(CollatingBatch(Order([rubbing, *others], out, settings, readings=readings, corpora=[]), mask).run())
+    order = Order([rubbing, *others], out, settings, readings=readings, corpora=[])
+    report_on(CollatingBatch(order, mask, project).run())

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from taben.app.workbench.collating import described
-from taben.app.workbench.desk import Desk
+from taben.app.workbench.desk import Desk, state_of
 from taben.app.workbench.drawing import stamped
+from taben.app.workbench.wording import tr
+from taben.engine.errors import TabenError
 from taben.engine.evidence.attesting import attested, reach
-from taben.engine.evidence.collation import Better, Collation, collate
+from taben.engine.evidence.collation import Better, Collation, Difference, collate
 from taben.engine.evidence.eyes import Eyes
 from taben.engine.evidence.impression import Impression
 from taben.engine.evidence.registration import Placement
@@ -22,9 +23,11 @@ from taben.engine.imaging.geometry import Box, Mask, Pixels, grade
 from taben.engine.imaging.large import blank, shrunk
 from taben.engine.reading.values import Transcript
 from taben.engine.restoring.values import Candidate, Character
+from taben.engine.text.ids import UNREAD
 from taben.projects.plates.collated import overlaid, second_in_place
 from taben.projects.store import steps
 from taben.projects.store.candidates import Proposal
+from taben.projects.store.project import Project, Rubbing
 from taben.projects.store.steps import Kind, Step
 
 SOUND = 0.02
@@ -47,10 +50,28 @@ class Pictures(NamedTuple):
     overlay: Pixels
 
 
-def collated(desk: Desk, other: Desk, eyes: Eyes) -> Collated:
+def described(collation: Collation, difference: Difference) -> dict[str, Any]:
+    placement = difference.placement
+    line, place = (None, None) if placement.character is None else collation.first.witness.places[placement.character]
+    return {
+        "char": collation.reading(placement) or UNREAD,
+        "line": line,
+        "place": place,
+        "box": list(placement.box),
+        "other_box": list(placement.warp.box(placement.box)),
+        "share": round(difference.comparison.share, 3),
+        "better": difference.better,
+    }
+
+
+def compared(desk: Desk, other: Desk, eyes: Eyes) -> Collation:
     """Raises `DifferentStonesError`."""
-    (witness, keys), theirs = desk.witness(), other.witness()[0]
-    collation = collate(Impression(witness), Impression(theirs), eyes)
+    return collate(Impression(desk.witness()[0]), Impression(other.witness()[0]), eyes)
+
+
+def collated(desk: Desk, other: Desk, collation: Collation) -> Collated:
+    """From how they `compared`."""
+    keys = desk.witness()[1]
     source = other.rubbing.cited | {"id": other.rubbing.id, "step": other.steps[-1].stamp.id}
     wanted = list(_wanted(collation))
     damage, marks = _damage(collation, wanted)
@@ -70,6 +91,20 @@ def collated(desk: Desk, other: Desk, eyes: Eyes) -> Collated:
     }
     found = [steps.set_characters(new).noting(found=True)] if new else []
     return Collated([Step(Kind.COLLATE, detail), *found, *marks], fills)
+
+
+def keep(project: Project, rubbing: Rubbing, found: Collated, via: str) -> None:
+    """A fill that was proposed before is not proposed again."""
+    taken = state_of(project, rubbing).next_key
+    if any(entry["key"] < taken for step in found.steps for entry in step.detail.get("characters", ())):
+        raise TabenError(tr("The boxes were changed meanwhile. Collate again."))
+    project.record(rubbing.id, *found.steps, via=via)
+    known = [_fill_of(proposal.provenance) for proposal in project.proposals(rubbing.id) if not proposal.model]
+    project.add_candidates(rubbing.id, [fill for fill in found.fills if _fill_of(fill.provenance) not in known])
+
+
+def _fill_of(provenance: dict[str, Any]) -> tuple[object, ...]:
+    return provenance["source"]["id"], provenance["box"], provenance["made_from"]["mask_sha256"], provenance["attests"]
 
 
 def carried_again(desk: Desk, proposal: Proposal) -> Patch | None:

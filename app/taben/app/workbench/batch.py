@@ -1,9 +1,10 @@
 """Working through many scans, as `taben import` and `taben read` do."""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,11 +15,13 @@ from taben.app.workbench.hands import with_hand
 from taben.app.workbench.outputs import Outputs
 from taben.app.workbench.reports import Report, fatal, guarded
 from taben.engine.errors import EncodingError, TabenError
+from taben.engine.evidence.witness import Witness
 from taben.engine.imaging.decode import ScanFile
 from taben.engine.imaging.encode import write_mask
 from taben.engine.imaging.geometry import Box
 from taben.engine.imaging.masks import read_mask
 from taben.engine.imaging.scan import Scan
+from taben.engine.lanes import LANES, Lanes
 from taben.engine.reading.values import Transcript
 from taben.engine.restoring.values import Candidate, Settings
 from taben.engine.text.books import Book
@@ -30,6 +33,9 @@ from taben.projects.imports.inputs import Companions, Input, gather, page_names
 from taben.projects.imports.transcriptions import SUFFIXES, read_transcription
 from taben.projects.store import steps
 from taben.projects.store.project import Project, Rubbing
+
+LARGEST_AHEAD = 40_000_000
+"""Samples. Nothing is opened while a larger scan is read."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,19 @@ class Leaf(NamedTuple):
     about: dict[str, str]
 
 
+class Begun(NamedTuple):
+    """A leaf that may still be being read."""
+
+    leaf: Leaf
+    scan: Scan
+    document: dict[str, Any]
+    """The description so far: the readings file, if there is one, and what does the reading."""
+    transcript: Callable[[], Transcript]
+
+    def witness(self) -> Witness:
+        return Witness(self.leaf.name, self.scan.pixels, self.transcript())
+
+
 class Batch:
     """Reads. A bad file is reported and the others are done, and a model loads only once there is work for it."""
 
@@ -66,6 +85,7 @@ class Batch:
         self._order, self._project_path, self._open = order, project, ExitStack()
         self._masks = Companions(order.masks, (".png", ".json"), "mask") if order.masks else None
         self._readings = Companions(order.readings, SUFFIXES, "readings file") if order.readings else None
+        self._lanes, self._begun = Lanes(), deque[Begun]()
 
     def run(self) -> Iterator[Report]:
         order, (inputs, errors) = self._order, gather(self._order.paths)
@@ -74,14 +94,26 @@ class Batch:
         others = [order.settings.weights, order.settings.guide_font, order.text, *(order.corpora or ())]
         given = filter(None, [*(source.path for source in inputs), *beside, *others])
         self._outputs = Outputs(order.out, self._project_path, given)
-        with self._open:
+        with self._open, self._lanes:
             for source in inputs:
                 yield from guarded(source.name, self._do_file(source))
+            yield from self._finish_all()
 
     def _do_file(self, source: Input) -> Iterator[Report]:
         with source.opened() as file:
             for number, name in page_names(source.name, file.pages()).items():
                 yield from guarded(file.name, self._do(Leaf(file, number, name, source.about)))
+            if source.remote:  # Its file is about to go.
+                yield from self._finish_all()
+
+    def _do(self, leaf: Leaf) -> Iterator[Report]:
+        """Small leaves are read ahead. They are finished in order."""
+        self._begun.append(self._begin(leaf))
+        yield from self._finish_all(but=2 * LANES if self._begun[-1].scan.pixels.size <= LARGEST_AHEAD else 0)
+
+    def _finish_all(self, but: int = 0) -> Iterator[Report]:
+        while len(self._begun) > but:
+            yield from guarded(self._begun[0].leaf.file.name, self._finish(self._begun.popleft()))
 
     @cached_property
     def _project(self) -> Project:
@@ -114,12 +146,15 @@ class Batch:
             self._project.record(rubbing.id, *steps.transcribe(transcript))
         return rubbing.id
 
-    def _do(self, leaf: Leaf) -> Iterator[Report]:
-        self._outputs.claim(leaf.name, leaf.file.sha256, [mask_path := self._outputs.image(leaf.name, "damage")])
-        _, transcript, document = self._read(leaf)
+    def _begin(self, leaf: Leaf) -> Begun:
+        self._outputs.claim(leaf.name, leaf.file.sha256, [self._outputs.image(leaf.name, "damage")])
+        return self._read(leaf)
+
+    def _finish(self, begun: Begun) -> Iterator[Report]:
+        leaf, document, transcript = begun.leaf, begun.document, begun.transcript()
         if self._project_path:
             self._store(leaf, transcript)
-        write_mask(mask_path, transcript.damage, signed=True)
+        write_mask(self._outputs.image(leaf.name, "damage"), transcript.damage, signed=True)
         write_description(path := self._outputs.description(leaf.name), described(document, transcript))
         damaged = sum(character.damaged for character in transcript.characters.values())
         heading = f"{path}: {len(transcript.characters)} characters, {damaged} damaged"
@@ -131,11 +166,8 @@ class Batch:
         notices += ["no parallel was found"] if transcript.lines and transcript.unmatched else []
         yield from (Report(f"{leaf.file.name}: {notice}", notice=True) for notice in dict.fromkeys(notices) if notice)
 
-    def _read(self, leaf: Leaf, *, unasked: bool = False) -> tuple[Scan, Transcript, dict[str, Any]]:
-        """Also gives the description so far: the readings file, if there is one, and what did the reading.
-
-        `unasked`, the page is read only to place a transcription that has no boxes.
-        """
+    def _read(self, leaf: Leaf, *, unasked: bool = False) -> Begun:
+        """`unasked`, the page is read only to place a transcription that has no boxes."""
         order, scan = self._order, leaf.file.decode(leaf.number)
         damage = read_mask(self._masks.of(leaf.name), scan) if self._masks else None
         known = self._readings and read_transcription(self._readings.of(leaf.name), Box.of(scan.pixels), order.encoding)
@@ -144,17 +176,14 @@ class Batch:
         complete = given and damage is not None and all(character.reading for character in given.characters.values())
         if complete or (unasked and not isinstance(known, Book)):
             damage = np.zeros(scan.pixels.shape[:2], bool) if damage is None else damage
-            return (
-                scan,
-                Transcript.given(given.lines if given else [], given.blanks if given else [], damage),
-                document | {"reader": source},
-            )
+            lines, blanks = (given.lines, given.blanks) if given else ([], [])
+            return Begun(leaf, scan, document | {"reader": source}, partial(Transcript.given, lines, blanks, damage))
         with fatal():
             consult, reader = self._consult, models.reader(self._settings(leaf))
         consult = with_text(known, consult) if isinstance(known, Book) else consult
-        with naming_scan(leaf.file):
-            transcript = reader.read(scan.pixels, damage, given, consult, left_to_right=order.left_to_right)
-        return scan, transcript, document | {"reader": reader.about | source}
+        read = naming_scan(leaf.file)(reader.read)
+        reading = self._lanes.submit(read, scan.pixels, damage, given, consult, left_to_right=order.left_to_right)
+        return Begun(leaf, scan, document | {"reader": reader.about | source}, reading.result)
 
     @cached_property
     def _consult(self) -> Consult | None:
@@ -165,8 +194,11 @@ class Batch:
 
 
 class ImportingBatch(Batch):
-    def _do(self, leaf: Leaf) -> Iterator[Report]:
-        scan, transcript, _ = self._read(leaf, unasked=True)
+    def _begin(self, leaf: Leaf) -> Begun:
+        return self._read(leaf, unasked=True)
+
+    def _finish(self, begun: Begun) -> Iterator[Report]:
+        leaf, scan, transcript = begun.leaf, begun.scan, begun.transcript()
         known = {(rubbing.sha256, rubbing.page, rubbing.name) for rubbing in self._project.rubbings()}
         if not (self._masks or self._readings) and (leaf.file.sha256, leaf.number, leaf.name) in known:
             yield Report(f"{leaf.name}: is in the project already")

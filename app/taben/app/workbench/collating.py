@@ -5,15 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from taben.app.workbench import attesting
+from taben.app.workbench.attesting import compared, described, keep
 from taben.app.workbench.batch import Batch, Leaf, Order
+from taben.app.workbench.desk import Desk
 from taben.app.workbench.models import examiner
+from taben.app.workbench.recording import desk_of
 from taben.app.workbench.reports import Report, fatal
 from taben.engine.errors import TabenError
 from taben.engine.evidence.attesting import attested
-from taben.engine.evidence.collation import Collation, Difference, collate
+from taben.engine.evidence.collation import collate
 from taben.engine.evidence.impression import Impression
 from taben.engine.evidence.registration import DifferentStonesError
-from taben.engine.evidence.witness import Witness
 from taben.engine.files import safe_name
 from taben.engine.imaging.decode import ScanFile
 from taben.engine.imaging.encode import write_image
@@ -21,11 +24,11 @@ from taben.engine.imaging.geometry import Box, Mask
 from taben.engine.imaging.masks import read_mask
 from taben.engine.imaging.scan import Scan
 from taben.engine.restoring.values import Candidate
-from taben.engine.text.ids import UNREAD
 from taben.engine.text.transcripts import write_description
 from taben.projects.plates import collated
 from taben.projects.plates.finishing import finished, true_dpi
 from taben.projects.plates.restored import restored, write_covered
+from taben.projects.store.steps import COMMAND_LINE
 
 FILLED = ("", "masks", "marked")
 
@@ -35,6 +38,7 @@ class Base(NamedTuple):
 
     scan: Scan
     impression: Impression
+    desk: Desk | None
     damage: Mask | None
     sha256: str
     about: dict[str, Any]
@@ -44,8 +48,11 @@ class Base(NamedTuple):
 class CollatingBatch(Batch):
     """The first of the order's paths is the base. Each page of the others is collated with it by itself."""
 
-    def __init__(self, order: Order, mask: Path | None = None) -> None:
-        super().__init__(order)
+    def __init__(self, order: Order, mask: Path | None = None, project: Path | None = None) -> None:
+        """A `project` gives the boxes and masks, and takes the collation and its fills as proposals."""
+        if project and (mask or order.readings):
+            raise TabenError("--project has its own masks and readings, so give it without --mask and --readings")
+        super().__init__(order, project)
         self._mask, self._compared = mask, 0
         self._base: Base | None = None
         self._fills: list[Candidate] = []
@@ -68,12 +75,21 @@ class CollatingBatch(Batch):
             return
         with fatal():
             self._claim(name := f"{leaf.name}-filled", leaf.file.sha256, [self._outputs.image(name, k) for k in FILLED])
-            scan, transcript, document = self._read(leaf)
-            about = {"rubbing": leaf.name, "reader": document["reader"]}
+            if desk := self._desk(leaf):
+                scan, witness, reader = desk.scan, desk.witness()[0], {"source_sha256": leaf.file.sha256}
+            else:
+                begun = self._read(leaf)
+                scan, witness, reader = begun.scan, begun.witness(), begun.document["reader"]
+            about = {"rubbing": leaf.name, "reader": reader}
             damage = read_mask(self._mask, scan) if self._mask else None
-            self._base = Base(
-                scan, Impression(Witness(leaf.name, scan.pixels, transcript)), damage, leaf.file.sha256, about
-            )
+            self._base = Base(scan, Impression(witness), desk, damage, leaf.file.sha256, about)
+
+    def _desk(self, leaf: Leaf) -> Desk | None:
+        if not self._project_path:
+            return None
+        if not self._held:
+            raise TabenError(f"{self._project_path}: is not a project that holds rubbings")
+        return desk_of(self._project, leaf.file, leaf.number)
 
     def _claim(self, name: str, sha256: str, images: list[Path]) -> None:
         if self._mask and any(path.resolve() == self._mask.resolve() for path in images):
@@ -81,15 +97,19 @@ class CollatingBatch(Batch):
         self._outputs.claim(name, sha256, images)
 
     def _collate(self, base: Base, leaf: Leaf) -> Report:
-        first = base.impression.witness.name
+        first = base.about["rubbing"]
         name = safe_name(f"{first}+{leaf.name}")
         blink, overlay, plate = images = [self._outputs.image(name, k) for k in ("blink", "overlay", "differences")]
         self._claim(name, base.sha256, images)
-        scan, transcript, _ = self._read(leaf)
         with fatal():
             eyes = examiner(self._order.settings)
         try:
-            collation = collate(base.impression, Impression(Witness(leaf.name, scan.pixels, transcript)), eyes)
+            if base.desk and (other := self._desk(leaf)):
+                base.desk.reload()
+                collation = compared(base.desk, other, eyes)
+                keep(self._project, base.desk.rubbing, attesting.collated(base.desk, other, collation), COMMAND_LINE)
+            else:
+                collation = collate(base.impression, Impression(self._read(leaf).witness()), eyes)
         except DifferentStonesError as error:
             raise TabenError(f"{first} and {leaf.name}: {error}") from error
         source = {"rubbing": leaf.name, "sha256": leaf.file.sha256, "page": leaf.number}
@@ -111,7 +131,7 @@ class CollatingBatch(Batch):
         return Report("\n  ".join([heading, *map(_line, entries)]))
 
     def _fill(self, base: Base) -> Report:
-        name = base.impression.witness.name
+        name = base.about["rubbing"]
         image, mask, plate = (self._outputs.image(f"{name}-filled", kind) for kind in FILLED)
         patches = [fill.patch for fill in self._fills]
         write_covered(mask, patches, Box.of(base.scan.pixels))
@@ -123,20 +143,6 @@ class CollatingBatch(Batch):
         filled = [fill.provenance for fill in self._fills]
         write_description(self._outputs.description(f"{name}-filled"), base.about | {"filled": filled})
         return Report(f"{image}: {len(patches)} characters filled, as attested")
-
-
-def described(collation: Collation, difference: Difference) -> dict[str, Any]:
-    placement = difference.placement
-    line, place = (None, None) if placement.character is None else collation.first.witness.places[placement.character]
-    return {
-        "char": collation.reading(placement) or UNREAD,
-        "line": line,
-        "place": place,
-        "box": list(placement.box),
-        "other_box": list(placement.warp.box(placement.box)),
-        "share": round(difference.comparison.share, 3),
-        "better": difference.better,
-    }
 
 
 def _line(entry: dict[str, Any]) -> str:

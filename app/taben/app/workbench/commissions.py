@@ -23,10 +23,10 @@ from taben.engine.errors import TabenError
 from taben.engine.imaging.geometry import Box
 from taben.engine.learning.values import Learnt
 from taben.engine.progress import advance, watching
-from taben.engine.restoring.values import Candidate
 from taben.engine.text.books import Book
 from taben.projects.store.project import Project, Rubbing
 from taben.projects.store.steps import WINDOW, Step
+lazy from taben.app.workbench import attesting
 
 TURN = 0.4
 """Seconds."""
@@ -119,7 +119,7 @@ class Commissions:
             if state_of(self.project, other).characters:
                 address = self._address(rubbing)
                 if collated := self.worker.call(tasks.collate, address, self.equipment.for_reading, other):
-                    self._write(partial(self._keep_collation, rubbing, *collated))
+                    self._write(partial(attesting.keep, self.project, rubbing, collated, WINDOW))
                     found.append(collated.steps[0])
             yield 1 - (1 - number / len(others)) / (1 + bool(unread))
         if not found:
@@ -141,14 +141,6 @@ class Commissions:
                 yield shares[0]
         advance("Storing", 1)
         return learning_told(self.write(partial(hands.keep, self.project, rubbing, job.result(), WINDOW)))
-
-    def _keep_collation(self, rubbing: Rubbing, new: list[Step], fills: list[Candidate]) -> None:
-        taken = state_of(self.project, rubbing).next_key
-        if any(entry["key"] < taken for step in new for entry in step.detail.get("characters", ())):
-            raise TabenError(tr("The boxes were changed meanwhile. Collate again."))
-        self.project.record(rubbing.id, *new, via=WINDOW)
-        known = [_fill_of(proposal.provenance) for proposal in self.project.proposals(rubbing.id) if not proposal.model]
-        self.project.add_candidates(rubbing.id, [fill for fill in fills if _fill_of(fill.provenance) not in known])
 
     def _record(self, rubbing: Rubbing, step: Step) -> None:
         self._write(partial(self.project.record, rubbing.id, step, via=WINDOW))
@@ -172,8 +164,3 @@ class Commissions:
 
     def _address(self, rubbing: Rubbing) -> Address:
         return Address.of(self.project, rubbing)
-
-
-def _fill_of(provenance: dict[str, Any]) -> tuple[object, ...]:
-    """The same for a fill that collating again gives again."""
-    return provenance["source"]["id"], provenance["box"], provenance["made_from"]["mask_sha256"], provenance["attests"]

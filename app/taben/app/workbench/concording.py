@@ -7,14 +7,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from taben.app.workbench.batch import Batch, Leaf, Order
+from taben.app.workbench.batch import Batch, Begun, Leaf, Order
 from taben.app.workbench.printing import claim_plate, write_plate
 from taben.app.workbench.reports import Report
 from taben.engine.errors import TabenError
 from taben.engine.evidence import concordance
 from taben.engine.evidence.concordance import Instance
 from taben.engine.evidence.shapes import painted
-from taben.engine.evidence.witness import Witness
 from taben.engine.files import files_in
 from taben.engine.imaging.decode import ScanFile
 from taben.engine.text.ids import UNREAD, checked_reading
@@ -56,12 +55,12 @@ class ConcordingBatch(Batch):
         entries = [_described(instance) | more for instance, more in zip(found, likenesses, strict=True)]
         yield Report(json.dumps(entries, ensure_ascii=False, indent=1) if as_json else "\n".join(_lines(entries)))
 
-    def _do(self, leaf: Leaf) -> Iterator[Report]:
-        scan, transcript, _ = self._read(leaf)
-        self._found += list(
-            concordance.instances(Witness(leaf.name, scan.pixels, transcript), guesses=self._query.guesses)
-        )
-        yield from self._notices(leaf, transcript, [])
+    def _begin(self, leaf: Leaf) -> Begun:
+        return self._read(leaf)
+
+    def _finish(self, begun: Begun) -> Iterator[Report]:
+        self._found += list(concordance.instances(begun.witness(), guesses=self._query.guesses))
+        yield from self._notices(begun.leaf, begun.transcript(), [])
 
     def _searched(self) -> tuple[list[Instance], list[dict[str, float]]]:
         found = concordance.in_order(self._found)

@@ -18,8 +18,8 @@ from taben.projects.editions.record import Record, record_of
 from taben.projects.plates.clean import Redraw, clean_plate, outlines
 from taben.projects.plates.disputed import disputed
 from taben.projects.plates.finishing import Picture, finished, printed_dpi, reduced, true_dpi
-from taben.projects.plates.pdf import write_pdf
 from taben.projects.plates.restored import ATTESTED, dotted, marked, restored, side_by_side, write_covered
+lazy from taben.projects.plates.pdf import write_pdf
 
 PREVIEW_SIDE = 900
 REDRAWN = "模型重繪，非原拓 Redrawn by a model; not the rubbing"

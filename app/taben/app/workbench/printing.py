@@ -6,7 +6,7 @@ from pathlib import Path
 from taben.engine.errors import TabenError
 from taben.engine.imaging.encode import write_image
 from taben.projects.plates.finishing import Picture, finished
-from taben.projects.plates.pdf import write_pdf
+lazy from taben.projects.plates.pdf import write_pdf
 
 SUFFIXES = (".png", ".tif", ".tiff", ".jpg", ".jpeg", ".pdf")
 

@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from taben.app.workbench.boxes import matcher
+from taben.app.workbench.desk import Desk, state_of
 from taben.app.workbench.drawing import stamped
 from taben.app.workbench.findings import Finding
+from taben.engine.errors import TabenError
+from taben.engine.imaging.decode import ScanFile
 from taben.engine.imaging.geometry import Box
 from taben.engine.reading.values import Transcript
 from taben.engine.restoring.values import Candidate
@@ -74,6 +77,15 @@ def record_run(
     return (
         f"{project.path} holds the editor's work on it, so {left} restorations stay proposals there" if left else None
     )
+
+
+def desk_of(project: Project, file: ScanFile, page: int) -> Desk:
+    """The last rubbing of that scan that has characters."""
+    project.catch_up()
+    for rubbing in reversed(project.rubbings()):
+        if (rubbing.sha256, rubbing.page) == (file.sha256, page) and state_of(project, rubbing).characters:
+            return Desk(project, rubbing)
+    raise TabenError(f"{project.path}: holds no reading of {file.name}; give it to `taben read --project` first")
 
 
 def _edited(project: Project, rubbing: Rubbing) -> bool:

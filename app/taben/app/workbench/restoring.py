@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from taben.app.workbench import models
-from taben.app.workbench.batch import Batch, Leaf, Order, naming_scan
+from taben.app.workbench.batch import Batch, Begun, Leaf, Order, naming_scan
 from taben.app.workbench.checking import checked
 from taben.app.workbench.lending import Loan, Loans, Sibling, credited, siblings, usual_side
 from taben.app.workbench.recording import record_run
@@ -18,6 +18,7 @@ from taben.app.workbench.reports import Report, fatal, guarded
 from taben.engine.errors import TabenError
 from taben.engine.imaging.encode import write_image
 from taben.engine.imaging.scan import Scan
+from taben.engine.lanes import LANES, Lanes
 from taben.engine.progress import advance
 from taben.engine.reading.values import Transcript
 from taben.engine.restoring.page import Page
@@ -75,16 +76,18 @@ class RestoringBatch(Batch):
         for read in self._waiting:
             yield from guarded(read.leaf.file.name, self._resume(read))
 
-    def _do(self, leaf: Leaf) -> Iterator[Report]:
-        wanted = self._restoring
+    def _begin(self, leaf: Leaf) -> Begun:
         images = [self._outputs.image(leaf.name, kind) for kind in self._kinds]
         self._outputs.claim(leaf.name, leaf.file.sha256, images)
-        scan, transcript, document = self._read(leaf, unasked=self._by_holes)
+        return self._read(leaf, unasked=self._by_holes)
+
+    def _finish(self, begun: Begun) -> Iterator[Report]:
+        leaf, scan, document = begun.leaf, begun.scan, begun.document
         with fatal():
             models.restorer(self._settings(leaf))
-        rubbing = self._rubbing(leaf)
+        transcript, rubbing = begun.transcript(), self._rubbing(leaf)
         self._project.add_source(leaf.file)
-        if self._by_holes or not (wanted.exemplars or rubbing.stone):
+        if self._by_holes or not (self._restoring.exemplars or rubbing.stone):
             yield from self._restore(Read(leaf, Sibling(rubbing, ()), transcript, document), scan, [])
         else:
             sibling, unmasked = Sibling(rubbing, steps.transcribe(transcript)), np.zeros((0, 0), bool)
@@ -181,7 +184,9 @@ class RestoringBatch(Batch):
         seed, wanted = self._restoring.seed, self._restoring.candidates
         if not self._by_holes:
             requests = (request for request in self._requests(page, seed) if request.character not in spared)
-            each = [self._drawn(model, page, request, kin) for request in requests]
+            lent = (self._lent(page, request, kin) for request in requests)
+            with Lanes() as lanes:
+                each = list(lanes.map(partial(self._drawn, model), lent, buffersize=2 * LANES))
             return [[candidates[number] for candidates in each] for number in range(wanted)]
         results: list[list[Candidate]] = []
         while (lacking := wanted - len(results)) > 0:
@@ -190,12 +195,15 @@ class RestoringBatch(Batch):
             seed += 1
         return results
 
-    def _drawn(self, model: Restorer, page: Page, request: Request, kin: Sequence[Sibling]) -> list[Candidate]:
-        """With each seed."""
+    def _lent(self, page: Page, request: Request, kin: Sequence[Sibling]) -> tuple[Request, list[Loan]]:
         loans = self._chosen.get(fold(request.reading or ""), []) if self._restoring.exemplars else []
         if kin and not loans:
             loans = self._loans.sought(request, usual_side(page.characters.values()), lambda: kin)
-        request, seeds = self._loans.lent(request, loans), range(self._restoring.candidates)
+        return self._loans.lent(request, loans), loans
+
+    def _drawn(self, model: Restorer, lent: tuple[Request, list[Loan]]) -> list[Candidate]:
+        """With each seed."""
+        (request, loans), seeds = lent, range(self._restoring.candidates)
         drawn = model.restore([replace(request, seed=request.seed + seed) for seed in seeds])
         return [credited(one, loans) for one in checked(request, drawn, self._order.settings, briefly=True)]
 

@@ -32,8 +32,7 @@ class SelfTestingBatch(Batch):
         self._outputs.claim(name := f"{leaf.name}-self-test", leaf.file.sha256, [])
         if self._project_path and not self._rubbing(leaf).id:
             raise TabenError(f"{self._project_path}: does not hold {leaf.name}; restore it into that project first")
-        scan, transcript, _ = self._read(leaf)
-        witness, settings = Witness(leaf.name, scan.pixels, transcript), self._order.settings
+        witness, settings = self._read(leaf).witness(), self._order.settings
         with fatal():
             reader, restorer, consult = models.reader(settings), models.restorer(settings), self._consult
         read, masked = partial(reader.read, consult=consult), bool(self._order.masks)

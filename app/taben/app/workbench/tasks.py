@@ -113,9 +113,9 @@ def self_test(address: Address, reading: Settings, restoring: Settings, key: int
 
 def collate(address: Address, settings: Settings, other: Rubbing) -> Collated | None:
     """None for a rubbing that has no passage in common with it."""
-    desk = desk_at(address)
+    theirs = Desk((desk := desk_at(address)).project, other)
     try:
-        return attesting.collated(desk, Desk(desk.project, other), models.examiner(settings))
+        return attesting.collated(desk, theirs, attesting.compared(desk, theirs, models.examiner(settings)))
     except DifferentStonesError:
         return None
 

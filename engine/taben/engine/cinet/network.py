@@ -9,9 +9,19 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from taben.engine.encoders.network import IdsEncoder
+from taben.engine.networks.device import Device
 from taben.engine.networks.guidance import GuideKind
-from taben.engine.networks.layers import Attention, Backbone, Fusion, TransformerLayer, conv, conv_relu
+from taben.engine.networks.layers import (
+    Attention,
+    Backbone,
+    Fusion,
+    TransformerLayer,
+    conv,
+    conv_relu,
+    load_for_inference,
+)
 from taben.engine.networks.presets import Preset
+from taben.engine.networks.weights import Weights
 from taben.engine.text.ids import UNKNOWN
 
 DEEPEST = 4
@@ -90,6 +100,11 @@ class Cinet(nn.Module):
         for bend in (self.bend_8, self.bend_16):
             for parameter in bend.parameters():
                 nn.init.zeros_(parameter)
+
+    @classmethod
+    def loaded(cls, weights: Weights, device: Device) -> Cinet:
+        sizes = len(weights.about["symbols"]), len(weights.about["styles"])
+        return load_for_inference(lambda: cls(weights.preset, *sizes), weights, device)
 
     def read(self, tokens: Tensor, places: Tensor) -> Reading:
         """Embed IDS tokens (n, L) with their places (n, L, 4). Components that it never learnt are left out."""

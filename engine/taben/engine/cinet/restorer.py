@@ -1,7 +1,6 @@
 """Restoring with CINet."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import override
 
 import numpy as np
@@ -10,10 +9,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from taben.engine.cinet.network import Cinet, Reading, Seen
+from taben.engine.encoders.lexicon import Lexicon
 from taben.engine.imaging.geometry import Box, Plane
 from taben.engine.learning.adapters import adapted
 from taben.engine.learning.hand import part_for
-from taben.engine.networks.layers import load_for_inference
 from taben.engine.networks.views import VIEWS, Views
 from taben.engine.restoring.framing import Framing
 from taben.engine.restoring.guided import Guesses, GuidedRestorer
@@ -30,11 +29,10 @@ class CinetRestorer(GuidedRestorer):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        about = self._weights.about
-        self._symbols, self._characters = about["symbols"], about["characters"]
-        network = Cinet(self._weights.preset, len(self._symbols), len(about["styles"]))
+        self._symbols = self._weights.about["symbols"]
         hand, named = part_for(settings.hand, self._weights)
-        self._network = load_for_inference(network, adapted(self._weights, hand), self._device)
+        self._network = Cinet.loaded(adapted(self._weights, hand), self._device)
+        self._lexicon = Lexicon(self._network.ids, self._weights, self._device)
         self.about |= named
 
     def attention(self, request: Request) -> tuple[Box, Plane]:
@@ -52,24 +50,21 @@ class CinetRestorer(GuidedRestorer):
 
     @override
     def _guess(self, framing: Framing, views: Views) -> Guesses:
-        structure, embeddings = self._network.see(self._looks(framing, views)).structure, self._embeddings
+        structure, lexicon = self._network.see(self._looks(framing, views)).structure, self._lexicon
         with torch.autocast(self._device.place.type, enabled=False):
-            likely = (structure @ embeddings.T).softmax(1).mean(0).topk(min(GUESSES, len(self._characters)))
+            chances = (structure @ self._tensor(lexicon.embeddings).T).softmax(1).mean(0)
+        likely = chances.topk(min(GUESSES, len(chances)))
         ranked = zip(likely.indices.tolist(), likely.values.tolist(), strict=True)
-        return tuple((self._characters[index], round(probability, 4)) for index, probability in ranked)
+        return tuple((lexicon.characters[index], round(probability, 4)) for index, probability in ranked)
 
     @override
     def _draw(self, framing: Framing, views: Views, reading: str | None, guides: Tensor, kinds: Tensor) -> Tensor:
         seen = self._network.see(looks := self._looks(framing, views))
-        view, guide = self._tensor(np.indices((VIEWS, len(guides))).reshape(2, -1))
+        view = self._tensor(np.arange(VIEWS).repeat(guides.shape[1]))
         given = Reading(*(part.expand(len(view), *part.shape[1:]) for part in self._read([reading or ids.UNREAD])))
         seen = Seen([level[view] for level in seen.levels], seen.image[view], seen.structure[view], seen.style[view])
-        logits = self._network.draw(looks[view], seen, given, guides[guide], kinds[guide]).strokes[0]
-        return logits.sigmoid().view(VIEWS, len(guides), self._size, self._size)
-
-    @cached_property
-    def _embeddings(self) -> Tensor:
-        return self._network.ids.embed(*map(self._tensor, ids.encode(self._characters, self._symbols)))
+        logits = self._network.draw(looks[view], seen, given, guides.flatten(0, 1)[:, None], kinds.flatten()).strokes[0]
+        return logits.sigmoid().view(guides.shape)
 
     def _read(self, readings: Sequence[str]) -> Reading:
         tokens, places = ids.encode(readings, self._symbols)

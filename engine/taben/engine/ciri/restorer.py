@@ -28,7 +28,7 @@ class CiriRestorer(GuidedRestorer):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._network = load_for_inference(Ciri(self._weights.preset), self._weights, self._device)
+        self._network = load_for_inference(partial(Ciri, self._weights.preset), self._weights, self._device)
         self.about["settings"]["steps"] = STEPS
 
     @override
@@ -36,18 +36,19 @@ class CiriRestorer(GuidedRestorer):
         """A chain for each view and guide."""
         coins = torch.Generator().manual_seed(views.seed)
         looks, rough = self._looks(framing, views), views.look(self._rough(framing, coins))
-        view, guide = self._tensor(np.indices((VIEWS, len(guides))).reshape(2, -1))
-        fitted = views.look(self._fitted(framing, guides))[view, guide, None]
-        conditions = local_conditions(looks[view], rough[view], fitted, kinds[guide])
+        view, kinds = self._tensor(np.arange(VIEWS).repeat(guides.shape[1])), kinds.flatten()
+        distinct, guide = guides.flatten(0, 1).unique(return_inverse=True, dim=0)
+        fitted = views.look(self._fitted(framing, distinct))[view, guide, None]
+        conditions = local_conditions(looks[view], rough[view], fitted, kinds)
         drawn = torch.stack(sample(partial(self._network.lrm, conditions), conditions[:, :1], coins)).mean(0)
-        voted = torch.lerp(drawn, fitted, GUIDE_VOTE * (kinds[guide] != GuideKind.NONE).view(-1, 1, 1, 1))
-        return voted.view(VIEWS, len(guides), self._size, self._size)
+        voted = torch.lerp(drawn, fitted, GUIDE_VOTE * (kinds != GuideKind.NONE).view(-1, 1, 1, 1))
+        return voted.view(guides.shape)
 
     def _fitted(self, framing: Framing, guides: Tensor) -> Tensor:
         """(guides, 2 size, 2 size), bent onto the traces: the LRM, unlike CINet, cannot do that for itself."""
         side = 2 * self._size
         traces, _, damage = (tile.clip(0, 1) for tile in framing.tiles(side))
-        tiles = (resize(tile, side, side).clip(0, 1) for tile in guides[:, 0].cpu().numpy())
+        tiles = (resize(tile, side, side).clip(0, 1) for tile in guides.cpu().numpy())
         return self._tensor([bent(tile, traces, 1 - damage) for tile in tiles])
 
     def _rough(self, framing: Framing, coins: torch.Generator) -> Tensor:

@@ -9,8 +9,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from taben.engine.networks.layers import Backbone, Fusion, Residual, TransformerLayer
+from taben.engine.networks.device import Device
+from taben.engine.networks.layers import Backbone, Fusion, Residual, TransformerLayer, load_for_inference
 from taben.engine.networks.presets import Preset
+from taben.engine.networks.weights import Weights
 from taben.engine.text.ids import PADDING, UNKNOWN
 
 RADIUS = math.sqrt(24)
@@ -72,16 +74,18 @@ class GlyphEncoder(nn.Module):
         self.damage_8, self.damage_16 = Fusion(c4, c8, w8, 1, 1), Fusion(w8, c16, w16, 1, 1)
         self.damage_32 = Fusion(w16, c32, w16 // 2, 0, preset.size // 32)
 
-    def forward(self, evidence: Tensor) -> Glance:
-        """From evidence (n, 3, size, size)."""
+    def forward(self, evidence: Tensor, *, mapped: bool = True) -> Glance:
+        """From evidence (n, 3, size, size). Unless `mapped`, the damage is left empty, which saves a fifth."""
         level_32, level_16, level_8, level_4 = self.backbone(evidence)
         whole = self.whole(level_4)
         x_8 = self.damage_8(whole, level_8)
-        x_32 = self.damage_32(self.damage_16(x_8, level_16), level_32)
+        damage = evidence[:, :0]
+        if mapped:
+            damage = self.damage_32.picture(self.damage_32(self.damage_16(x_8, level_16), level_32)).float()
         return Glance(
             RADIUS * functional.normalize(self.out(whole.flatten(1)).float()),
             self.damage_8.picture(x_8).float().flatten(1).logsumexp(1) - 4,
-            self.damage_32.picture(x_32).float(),
+            damage,
             0.01 * self.misfit(whole.flatten(1)).float(),
         )
 
@@ -90,3 +94,7 @@ class Encoders(nn.Module):
     def __init__(self, preset: Preset, symbols: int) -> None:
         super().__init__()
         self.ids, self.glyph = IdsEncoder(preset, symbols), GlyphEncoder(preset)
+
+    @classmethod
+    def loaded(cls, weights: Weights, device: Device) -> Encoders:
+        return load_for_inference(lambda: cls(weights.preset, len(weights.about["symbols"])), weights, device)

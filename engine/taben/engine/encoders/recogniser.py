@@ -1,27 +1,23 @@
 """Looking at characters one by one: what each may be, and where it is damaged."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import batched
 from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from taben.engine.encoders.lexicon import Lexicon
 from taben.engine.encoders.network import RADIUS, Encoders
 from taben.engine.imaging.geometry import Box, Plane
 from taben.engine.networks.device import Device
-from taben.engine.networks.layers import load_for_inference
 from taben.engine.networks.views import VIEWS, Views
 from taben.engine.networks.weights import Weights
 from taben.engine.restoring.framing import Framing
-from taben.engine.text import ids
 
 AT_ONCE = 16
-_EMBEDDED = WeakValueDictionary[tuple[str, Device], Plane]()
-"""Embedding every character takes a second, so recognisers with the same weights share the result."""
+UNMAPPED = np.zeros((8, 8), np.float32)
 
 
 class Sight(NamedTuple):
@@ -37,22 +33,15 @@ class Sight(NamedTuple):
 
 class Recogniser:
     def __init__(self, weights: Weights, device: Device) -> None:
-        self._device, self._symbols, self._size = device, weights.about["symbols"], weights.preset.size
-        self._network = load_for_inference(Encoders(weights.preset, len(self._symbols)), weights, device)
-        self._views, self._identity = Views(0, device.place), (weights.sha256, device)
-        self.characters: str = weights.about["characters"]
-        """Those that it was trained on, commonest first."""
-
-    @cached_property
-    def embeddings(self) -> Plane:
-        """(characters, width)."""
-        if (known := _EMBEDDED.get(self._identity)) is None:
-            known = _EMBEDDED[self._identity] = self.embed(self.characters)
-        return known
+        self._device, self._size, self._views = device, weights.preset.size, Views(0, device.place)
+        self._network = Encoders.loaded(weights, device)
+        self.lexicon = Lexicon(self._network.ids, weights, device)
+        """The product of one of its embeddings with a sight's is a log likelihood."""
 
     def likeness(self, sights: Sequence[Sight]) -> Plane:
         """Of each to its nearest character, as a cosine."""
-        return np.asarray((np.array([sight.embedding for sight in sights]) @ self.embeddings.T).max(1) / RADIUS**2)
+        seen = np.array([sight.embedding for sight in sights])
+        return np.asarray((seen @ self.lexicon.embeddings.T).max(1) / RADIUS**2)
 
     def see(self, framings: Iterable[Framing]) -> list[Sight]:
         """A close look: the mean of several views."""
@@ -67,22 +56,16 @@ class Recogniser:
         return sights
 
     def refit(self, framings: Iterable[Framing]) -> Iterator[tuple[Sight, Box]]:
-        """A single view of each, and a better box on the page: it knows how far a half-lost character reached."""
+        """A glance at each, with no map of its damage, and a better box: it knows how far a half-lost one reached."""
         for tiles, boxes, frames in _batches(framings, self._size, AT_ONCE * VIEWS):
             with self._device.autocast():
-                seen = self._network.glyph(self._tensor(tiles))
-            parts = (seen.embedding, seen.hurt.sigmoid(), seen.damage[:, 0].sigmoid(), seen.misfit)
-            arrays = (part.cpu().numpy() for part in parts)
-            for box, frame, embedding, hurt, damage, misfit in zip(boxes, frames, *arrays, strict=True):
+                seen = self._network.glyph(self._tensor(tiles), mapped=False)
+            arrays = (part.cpu().numpy() for part in (seen.embedding, seen.hurt.sigmoid(), seen.misfit))
+            for box, frame, embedding, hurt, misfit in zip(boxes, frames, *arrays, strict=True):
                 centre = box.centre - misfit[2:] * (frame.width, frame.height)
                 half = (box.width, box.height) / (1 + misfit[:2]) / 2
                 better = Box(*np.rint([*(centre - half), *(centre + half)]).astype(int).tolist())
-                yield Sight(embedding, float(hurt), damage, frame), better
-
-    def embed(self, readings: Sequence[str]) -> Plane:
-        """(readings, width). Its product with a sight's embedding is a log likelihood. Any character or IDS will do."""
-        embedded: Plane = self._network.ids.embed(*map(self._tensor, ids.encode(readings, self._symbols))).cpu().numpy()
-        return embedded
+                yield Sight(embedding, float(hurt), UNMAPPED, frame), better
 
     def _tensor(self, values: Any) -> Tensor:
         return torch.from_numpy(values).to(self._device.place)

@@ -26,12 +26,12 @@ class Ranker:
     """Reads each character alone, with no context."""
 
     def __init__(self, recogniser: Recogniser) -> None:
-        self._recogniser, self._words = recogniser, fold(recogniser.characters)
+        self._recogniser, self._words = recogniser, fold(recogniser.lexicon.characters)
 
     def __call__(self, framings: Iterable[Framing], readings: Sequence[str]) -> list[Attempt]:
         attempts = []
         for sight, reading in zip(self._recogniser.see(framings), readings, strict=True):
-            order = np.argsort(-self._recogniser.embeddings @ sight.embedding)[: 20 * RANKED]
+            order = np.argsort(-self._recogniser.lexicon.embeddings @ sight.embedding)[: 20 * RANKED]
             attempts.append(Attempt(fold(reading), tuple(dict.fromkeys(self._words[n] for n in order))[:RANKED]))
         return attempts
 

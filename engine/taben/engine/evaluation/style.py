@@ -10,7 +10,6 @@ from torch.nn import functional
 
 from taben.engine.encoders.network import Encoders
 from taben.engine.networks.device import Device
-from taben.engine.networks.layers import load_for_inference
 from taben.engine.networks.weights import Weights
 from taben.engine.restoring.framing import Framing
 
@@ -21,7 +20,7 @@ TEXTURE_LEVELS = 2
 
 class Textures:
     def __init__(self, encoders: Weights, device: Device) -> None:
-        network = load_for_inference(Encoders(encoders.preset, len(encoders.about["symbols"])), encoders, device)
+        network = Encoders.loaded(encoders, device)
         self._backbone, self._size, self._place = network.glyph.backbone, encoders.preset.size, device.place
 
     def __call__(self, framings: Iterable[Framing]) -> list[Tensor]:

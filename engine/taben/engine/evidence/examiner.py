@@ -42,10 +42,9 @@ class Examiner(Recogniser):
         looks = self._tensor(evidence)
         own, other = (functional.adaptive_avg_pool2d(looks, size) for size in (self._size, self._structure.size))
         with self._device.autocast():
-            first = self._network.glyph(own).embedding.cpu().numpy()
+            first = self._network.glyph(own, mapped=False).embedding.cpu().numpy()
         return np.hstack([first, self._structure.see(other.cpu().numpy())])
 
-    @torch.inference_mode()
     def expect(self, readings: Sequence[str]) -> Plane:
         return self.panel.embed(readings)
 
@@ -65,6 +64,5 @@ class Examiner(Recogniser):
         return next(form for form in forms if bundled_font_of(form) is not None)
 
     @cached_property
-    @torch.inference_mode()
     def _spellings(self) -> Spellings:
-        return Spellings(self.characters, self.embeddings)
+        return Spellings(self.lexicon.characters, self.lexicon.embeddings)

@@ -9,7 +9,7 @@ import numpy as np
 
 from taben.engine.errors import TabenError
 from taben.engine.imaging.geometry import Box, Plane, framed, resize
-from taben.engine.text.fonts import EM, Font, bundled_font_paths
+from taben.engine.text.fonts import EM, Font, bundled_fonts
 from taben.engine.text.ids import LAYOUTS, spell
 
 UNDRAWN = frozenset("⿾⿿㇯")
@@ -18,7 +18,7 @@ UNDRAWN = frozenset("⿾⿿㇯")
 
 def tile_of(reading: str, size: int, own_font: Path | None = None) -> Plane:
     """In a network's frame: from the user's font if it has the glyph, and else from Noto, whose even Sans fits best."""
-    serif, sans = map(_font, bundled_font_paths())
+    serif, sans = bundled_fonts()
     for font in [_font(own_font), sans, serif] if own_font else [sans, serif]:
         if (tile := font.tile(reading, size)) is not None:
             return tile.clip(0, 1)

@@ -4,11 +4,12 @@ import ctypes
 import mmap
 import platform
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from itertools import chain
 from math import ceil, prod
 from tempfile import TemporaryFile
-from typing import Any, override
+from typing import Any, BinaryIO, override
 from weakref import WeakValueDictionary
 
 import cv2
@@ -103,15 +104,21 @@ def stowed(array: Pixels) -> Pixels:
     return array if array.nbytes <= LARGEST_KEPT else np.ndarray(array.shape, array.dtype, _scratch([array]))
 
 
-def _scratch(parts: Iterable[Pixels], access: int = mmap.ACCESS_READ) -> _Scratch:
-    # The system's temporary folder is often in memory.
+@contextmanager
+def scratch_file() -> Iterator[BinaryIO]:
+    """In the user's cache, since the system's temporary folder is often in memory."""
     with naming(folder := user_cache_path("Taben", appauthor=False)):
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryFile(dir=folder) as file:
-            for part in parts:
-                file.write(np.ascontiguousarray(part).data)
-            file.flush()
-            scratch = _Scratch(file.fileno(), 0, access=access, trackfd=False)
+            yield file
+
+
+def _scratch(parts: Iterable[Pixels], access: int = mmap.ACCESS_READ) -> _Scratch:
+    with scratch_file() as file:
+        for part in parts:
+            file.write(np.ascontiguousarray(part).data)
+        file.flush()
+        scratch = _Scratch(file.fileno(), 0, access=access, trackfd=False)
     _scratches[id(scratch)] = scratch
     return scratch
 

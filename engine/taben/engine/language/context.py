@@ -20,7 +20,7 @@ NEGLIGIBLE = 1e-6
 class Context:
     def __init__(self, weights: Weights, device: Device) -> None:
         self._numbers = {char: number for number, char in enumerate(weights.about["characters"])}
-        self._network = load_for_inference(Language(weights.preset, len(self._numbers)), weights, device)
+        self._network = load_for_inference(lambda: Language(weights.preset, len(self._numbers)), weights, device)
         self._place = device.place
 
     def usual(self, words: Sequence[str]) -> Plane:

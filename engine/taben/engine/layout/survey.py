@@ -57,7 +57,7 @@ class Survey:
 
 class Surveyor:
     def __init__(self, weights: Weights, device: Device) -> None:
-        self._device, self._network = device, load_for_inference(Layout(weights.preset), weights, device)
+        self._device, self._network = device, load_for_inference(lambda: Layout(weights.preset), weights, device)
 
     def probe(self, pixels: Pixels) -> tuple[list[Find], bool]:
         """A sample of the characters, and whether strokes are light: at the scale and polarity that explain most.
@@ -93,9 +93,10 @@ class Surveyor:
             raise TabenError(f"holds more than the limit of {MOST_CHARACTERS:,} characters; cut it into parts")
         finds = _distinct(factor * boxes, scores, page, FAINT, voters=len(ZOOMS))
         large, scores, _ = self._sweep(pixels, scale * TITLE_ZOOM, light_strokes=light_strokes)
-        for title in _distinct(factor * large, scores, page, CERTAIN):
+        titles = _distinct(factor * large, scores, page, CERTAIN)
+        for title in (title for title in titles if title.box.side > 1.8 * side):
             under = [find for find in finds if (find.box & title.box).area > find.box.area / 2]
-            if title.box.side > 1.8 * side and all(find.score < title.score for find in under):
+            if all(find.score < title.score for find in under):
                 finds = [find for find in finds if find not in under] + [title]
         return Survey(finds, light_strokes, scale * ZOOMS[-1] / factor, passes[-1][2])
 

@@ -55,4 +55,4 @@ def adapted(weights: Weights, part: Part) -> Weights:
         for name, tensor in weights.tensors.items()
         if f"{name}/up" in part
     }
-    return replace(weights, tensors=weights.tensors | changes)
+    return replace(weights, tensors=weights.tensors | changes, sha256="") if changes else weights

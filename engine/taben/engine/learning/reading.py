@@ -25,7 +25,7 @@ def taught(lessons: Sequence[Lesson], eyes: Examiner, context: Context) -> tuple
     """`lessons` are in random order."""
     seen, readings = _seen(lessons, eyes), [lesson.reading for lesson in lessons]
     expected, folds = eyes.expect(readings), np.arange(len(lessons)) % FOLDS
-    plain = Spellings(eyes.characters, eyes.panel.embeddings)
+    plain = Spellings(eyes.panel.characters, eyes.panel.embeddings)
     usual = context.usual(plain.words)
     truth = np.array([plain.numbered(reading)[0] if len(reading) == 1 else -1 for reading in readings])
 
@@ -38,7 +38,7 @@ def taught(lessons: Sequence[Lesson], eyes: Examiner, context: Context) -> tuple
         advance("Trying the reader", fold / FOLDS)
         part = fitted(expected[folds != fold], seen[0, folds != fold], eyes.width)
         before += right(plain, folds == fold)
-        after += right(Spellings(eyes.characters, moved(eyes.panel.embeddings, part)), folds == fold)
+        after += right(Spellings(eyes.panel.characters, moved(eyes.panel.embeddings, part)), folds == fold)
     trials = len(seen) * len(lessons)
     return fitted(expected, seen[0], eyes.width), Outcome(before / trials, after / trials, trials, after > before)
 

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import cast
+from weakref import WeakValueDictionary
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -11,6 +15,7 @@ from taben.engine.networks.device import Device
 from taben.engine.networks.weights import Weights
 
 EVIDENCE = 3
+_LOADED = WeakValueDictionary[tuple[str, Device], nn.Module]()
 
 
 def evidence(tones: Tensor, mask: Tensor) -> Tensor:
@@ -30,8 +35,18 @@ def conv_relu(inputs: int, outputs: int, kernel: int = 3, *, stride: int = 1) ->
     return conv(inputs, outputs, kernel, stride=stride).append(nn.ReLU(inplace=True))
 
 
-def load_for_inference[N: nn.Module](network: N, weights: Weights, device: Device) -> N:
-    """Fill `network`, merge the batch norm of each `conv` into its convolution, and move it to `device`."""
+def load_for_inference[N: nn.Module](build: Callable[[], N], weights: Weights, device: Device) -> N:
+    """A network on `device`, with each `conv`'s batch norm merged in. All who use one file share one network."""
+    if (network := _LOADED.get((weights.sha256, device))) is None:
+        with torch.inference_mode(False):  # Grad-CAM may be among them.
+            network = _filled(build(), weights)
+            device.host(network.requires_grad_(False))
+        if weights.sha256:
+            _LOADED[weights.sha256, device] = network
+    return cast("N", network)
+
+
+def _filled(network: nn.Module, weights: Weights) -> nn.Module:
     try:
         network.load_state_dict(weights.tensors)
     except RuntimeError as error:
@@ -43,7 +58,6 @@ def load_for_inference[N: nn.Module](network: N, weights: Weights, device: Devic
             match list(module):
                 case [nn.Conv2d() as convolution, nn.BatchNorm2d() as norm, *_]:
                     module[0], module[1] = nn.utils.fuse_conv_bn_eval(convolution, norm), nn.Identity()
-    device.host(network.requires_grad_(False))
     return network
 
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import safetensors.torch
 from torch import Tensor
@@ -23,10 +24,14 @@ class Weights:
     about: dict[str, Any]
     """`model`, `preset`, the vocabularies that size the network, and `runs`: the training behind it."""
     sha256: str
+    """Of the file. Empty for tensors that have been changed since."""
 
     @property
     def preset(self) -> Preset:
         return PRESETS[self.about["preset"]]
+
+
+_HELD = WeakValueDictionary[str, Weights]()
 
 
 def save_weights(path: Path, tensors: Mapping[str, Tensor], about: Mapping[str, Any]) -> None:
@@ -36,7 +41,14 @@ def save_weights(path: Path, tensors: Mapping[str, Tensor], about: Mapping[str, 
 
 def load_weights(path: Path, *models: str) -> Weights:
     """The file must hold one of `models`."""
-    data = read_bytes(path)
+    sha256 = hashlib.sha256(data := read_bytes(path)).hexdigest()
+    weights = _HELD[sha256] = _HELD.get(sha256) or _parsed(path, data, sha256)
+    if weights.about["model"] not in models:
+        raise TabenError(f"{path}: holds weights for {weights.about['model']}, not {models[0]}")
+    return weights
+
+
+def _parsed(path: Path, data: bytes, sha256: str) -> Weights:
     try:
         tensors = safetensors.torch.load(data)
         with safetensors.safe_open(path, "pt") as file:
@@ -45,6 +57,4 @@ def load_weights(path: Path, *models: str) -> Weights:
         raise TabenError(f"{path}: not a Taben weights file") from error
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise TabenError(f"{path}: the weights hold NaN or infinity")
-    if about["model"] not in models:
-        raise TabenError(f"{path}: holds weights for {about['model']}, not {models[0]}")
-    return Weights(tensors, about, hashlib.sha256(data).hexdigest())
+    return Weights(tensors, about, sha256)

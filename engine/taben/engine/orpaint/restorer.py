@@ -40,7 +40,7 @@ class OrpaintRestorer:
         self._device, self._schedule, self._samples = choose_device(settings.device), settings.repaint, samples
         weights = load_weights(settings.weights or shipped_weights(self.model), self.model)
         self._window = weights.preset.window
-        self._network = load_for_inference(Orpaint(weights.preset), weights, self._device)
+        self._network = load_for_inference(lambda: Orpaint(weights.preset), weights, self._device)
         sampler = {"repaint": list(self._schedule)} if self._schedule else {"steps": len(SPREADS)}
         self.about: dict[str, Any] = {
             "model": self.model,

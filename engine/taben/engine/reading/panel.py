@@ -19,14 +19,15 @@ AT_ONCE = 64
 
 class Panel:
     def __init__(self, recogniser: Recogniser, structure: Structure) -> None:
-        self._recogniser, self._structure, self.characters = recogniser, structure, recogniser.characters
+        self._both, self._structure = (recogniser.lexicon, structure.lexicon), structure
+        self.characters = recogniser.lexicon.characters
 
     @cached_property
     def embeddings(self) -> Plane:
-        return np.hstack([self._recogniser.embeddings, self._structure.embed(self.characters)])
+        return np.hstack([lexicon.kept(self.characters) for lexicon in self._both])
 
     def embed(self, readings: Sequence[str]) -> Plane:
-        return np.hstack([self._recogniser.embed(readings), self._structure.embed(readings)])
+        return np.hstack([lexicon.embed(readings) for lexicon in self._both])
 
     def first_opinion(self, seen: Plane) -> Plane:
         """What the recogniser has `seen`, (n, its width), with no say for the other."""

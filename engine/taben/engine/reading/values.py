@@ -1,6 +1,7 @@
 """What reading a page gives. It crosses from the worker to the window, so it needs no torch."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from taben.engine.imaging.geometry import Box, Mask
 from taben.engine.restoring.values import Character, numbered
@@ -23,6 +24,6 @@ class Transcript:
         marked = [[replace(c, damaged=c.damaged or bool(damage[c.box.slices].any())) for c in line] for line in lines]
         return cls(marked, blanks, damage)
 
-    @property
+    @cached_property
     def characters(self) -> dict[int, Character]:
         return numbered(self.lines)

@@ -79,10 +79,12 @@ class Spellings:
     def spelling(self, word: int, seen: Plane, suggested: str | None) -> str:
         """The variant that fits the traces best. Where they cannot tell, the one that a parallel has."""
         variants = slice(*self._starts[word : word + 2])
+        if len(forms := self.characters[variants]) == 1:
+            return forms[0]
         # Stones are far freer with rare forms than books are, so usage counts for half.
         fits = SHARPNESS * self.embeddings[variants] @ seen + self._usage[variants] / 2
-        fits += SUGGESTED * (np.array(self.characters[variants]) == suggested)
-        return self.characters[variants][int(fits.argmax())]
+        fits += SUGGESTED * (np.array(forms) == suggested)
+        return forms[int(fits.argmax())]
 
 
 class Weigher:

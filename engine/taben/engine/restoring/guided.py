@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from taben.engine.imaging.composite import composite
@@ -22,6 +23,7 @@ from taben.resources import shipped_weights
 
 RIDGE_GAIN, RIDGE_WIDTH, RIDGE_LIFT = 2.0, 3 / 64, 0.04
 """For `ridges`. The width is a share of the frame."""
+FEW_GUIDES = 3
 
 type Guesses = tuple[tuple[str, float], ...]
 
@@ -58,7 +60,7 @@ class GuidedRestorer(ABC):
 
     @abstractmethod
     def _draw(self, framing: Framing, views: Views, reading: str | None, guides: Tensor, kinds: Tensor) -> Tensor:
-        """(VIEWS, guides, size, size): how likely each pixel is to be stroke. `guides` is (guides, 1, size, size)."""
+        """(VIEWS, n, size, size): how likely each pixel is to be stroke, with `guides` of that shape."""
 
     def _guess(self, framing: Framing, views: Views) -> Guesses:
         """What the character may be, if the model can tell by itself."""
@@ -93,9 +95,13 @@ class GuidedRestorer(ABC):
         views = Views(request.seed, self._device.place)
         guides = self._guides.of(reading, request, framing) if reading else []
         used = guides or [Guide(np.zeros((self._size, self._size), np.float32), GuideKind.NONE, {})]
-        tiles, kinds = self._tensor([[guide.tile] for guide in used]), self._tensor([guide.kind for guide in used])
-        each = views.merge(self._draw(framing, views, reading, tiles, kinds), 3 * self._size).cpu().numpy()
-        likelihood = voted(each, used)
+        tiles, kinds, weights = (
+            self._tensor(np.array([getattr(guide, part) for guide in used])[_dealt(len(used))])
+            for part in ("tile", "kind", "weight")
+        )
+        shares = (weights * VIEWS / weights.sum()).float()[..., None, None]
+        drawn = (shares * self._draw(framing, views, reading, tiles, kinds)).sum(1, keepdim=True)
+        likelihood = voted(views.merge(drawn, 3 * self._size)[0].cpu().numpy(), used)
         return ridges(likelihood, RIDGE_WIDTH * len(likelihood), RIDGE_GAIN, RIDGE_LIFT), guides
 
     def _looks(self, framing: Framing, views: Views) -> Tensor:
@@ -104,3 +110,10 @@ class GuidedRestorer(ABC):
 
     def _tensor(self, values: Any) -> Tensor:
         return torch.from_numpy(np.asarray(values)).to(self._device.place)
+
+
+def _dealt(guides: int) -> NDArray[np.int64]:
+    """(VIEWS, n): which guides each view draws with. A few are drawn in every view, and more are shared out."""
+    if guides <= FEW_GUIDES:
+        return np.tile(np.arange(guides), (VIEWS, 1))
+    return np.resize(np.arange(guides), (-(-guides // VIEWS), VIEWS)).T

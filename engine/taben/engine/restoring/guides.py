@@ -12,10 +12,10 @@ from taben.engine.imaging.geometry import Plane, resize
 from taben.engine.networks.guidance import GuideKind
 from taben.engine.restoring.framing import Framing
 from taben.engine.restoring.values import Crop, Request
-from taben.engine.text.fonts import Font, bundled_font_paths
+from taben.engine.text.fonts import Font, bundled_fonts
 
 FONT_WEIGHT, BORROWED_WEIGHT, OWN_WEIGHT = 1.0, 2.0, 3.0
-WARPED_VOTE = 0.2
+WARPED_VOTE = 1 / 3
 """The say of the warped instances in where strokes are, against the network's."""
 LEAST_HIDDEN = 0.1
 """The share of a component that must be under the damage for it to be borrowed."""
@@ -35,7 +35,7 @@ class Guide(NamedTuple):
 class Guides:
     def __init__(self, own_font: Path | None, size: int) -> None:
         self.own_font = Font(own_font) if own_font else None
-        self._bundled, self._size = [Font(path) for path in bundled_font_paths()], size
+        self._bundled, self._size = bundled_fonts(), size
 
     def of(self, reading: str, request: Request, framing: Framing) -> list[Guide]:
         """The best first. Fonts always follow, to outvote a flaw in the stone's own."""
@@ -87,9 +87,8 @@ class Guides:
         return resize(tile, self._size, self._size).clip(0, 1)
 
 
-def voted(drawn: Plane, guides: list[Guide]) -> Plane:
-    """From what was `drawn` with each guide, (guides, side, side), to how likely each pixel is to be stroke."""
-    likelihood = np.asarray(np.average(drawn, 0, [guide.weight for guide in guides]), np.float32)
+def voted(likelihood: Plane, guides: list[Guide]) -> Plane:
+    """The network's `likelihood` that each pixel is stroke, after the warped instances have had their say."""
     if warped := [guide.warped for guide in guides if guide.warped is not None]:
         likelihood += WARPED_VOTE * (resize(np.mean(warped, 0), *likelihood.shape) - likelihood)
     return likelihood

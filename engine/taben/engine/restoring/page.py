@@ -16,7 +16,7 @@ from taben.engine.text.components import Slot, slots
 
 REACH = 0.4
 """A character answers for damage this far from its box, as a share of its side."""
-MOST_EXEMPLARS, MOST_LENDERS, SURE_EXEMPLAR = 6, 2, 0.9
+MOST_EXEMPLARS, MOST_LENDERS, SURE_EXEMPLAR = 4, 2, 0.9
 
 
 class Page:

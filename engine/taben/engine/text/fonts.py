@@ -52,11 +52,11 @@ class Font:
 @lru_cache(4096)
 def bundled_font_of(char: str) -> int | None:
     """The first of the bundled fonts that has it."""
-    return next((number for number, font in enumerate(_bundled()) if font.has(char)), None)
+    return next((number for number, font in enumerate(bundled_fonts()) if font.has(char)), None)
 
 
 @cache
-def _bundled() -> list[Font]:
+def bundled_fonts() -> list[Font]:
     return [Font(path) for path in bundled_font_paths()]
 
 

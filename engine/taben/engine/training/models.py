@@ -53,7 +53,7 @@ def starting_weights(
             return weights
         tensors = {name.removeprefix("grm."): t for name, t in weights.tensors.items() if name.startswith("grm.")}
         runs = [run for run in weights.about["runs"] if run["model"] != holder]
-        return replace(weights, tensors=tensors, about=weights.about | {"model": shipped, "runs": runs})
+        return replace(weights, tensors=tensors, about=weights.about | {"model": shipped, "runs": runs}, sha256="")
     if not start:
         if base:
             raise TabenError(f"{model} needs {base}; run `taben train {base} --preset {preset}` with this --out first")

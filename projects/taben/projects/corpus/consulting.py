@@ -7,6 +7,7 @@ from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
 
 from platformdirs import user_data_path
 
@@ -25,6 +26,8 @@ SHORTEST_QUERY = 5
 MOST_PARALLELS = 3
 LONGEST_TEXT = 50_000
 INDEX_SUFFIX = ".sqlite"
+_SEARCHING = Lock()
+"""Pages that are read side by side share a connection."""
 
 
 def own_corpus() -> Path:
@@ -87,7 +90,8 @@ def _in_corpus(index: Index, query: str) -> list[Parallel]:
     runs = query.split(UNREAD)
     if max(map(len, runs)) < 2 or sum(map(len, runs)) < SHORTEST_QUERY:
         return []
-    found = search(index, query, MOST_PARALLELS)
+    with _SEARCHING:
+        found = search(index, query, MOST_PARALLELS)
     return [parallel for parallel in found if parallel.score > 0.75 * found[0].score]
 
 

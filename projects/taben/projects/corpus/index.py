@@ -50,7 +50,7 @@ class Index:
         with naming(path):
             path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with closing(sqlite3.connect(path)) as connection:
+            with closing(sqlite3.connect(path, check_same_thread=False)) as connection:
                 if not connection.execute("SELECT 1 FROM sqlite_schema").fetchone():
                     connection.executescript(f"BEGIN; {SCHEMA} COMMIT;")
                 identity = connection.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
