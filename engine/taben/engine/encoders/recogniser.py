@@ -40,8 +40,8 @@ class Recogniser:
 
     def likeness(self, sights: Sequence[Sight]) -> Plane:
         """Of each to its nearest character, as a cosine."""
-        seen = np.array([sight.embedding for sight in sights])
-        return np.asarray((seen @ self.lexicon.embeddings.T).max(1) / RADIUS**2)
+        parts = batched((sight.embedding for sight in sights), 256, strict=False)
+        return np.concatenate([(np.array(seen) @ self.lexicon.embeddings.T).max(1) for seen in parts]) / RADIUS**2
 
     def see(self, framings: Iterable[Framing]) -> list[Sight]:
         """A close look: the mean of several views."""

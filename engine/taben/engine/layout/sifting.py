@@ -9,12 +9,14 @@ from taben.engine.imaging.geometry import Box, Pixels, resize
 from taben.engine.imaging.scan import colours
 from taben.engine.imaging.tone import sample
 
-REDDER = 0.07
+REDDER = 0.045
 """A seal's strokes are at least so much redder than the writing's, as a share of their light."""
 APART = 1.1
 """A gap of more than this many characters parts two runs of a column."""
 ALONE, TOGETHER = 0.93, 1.45
 """The score that a run needs, over the page's usual one: in its best find, or in all of them."""
+LAST = 0.3
+"""And that which a find needs to begin or end a column."""
 
 
 def without_seals(pixels: Pixels, boxes: Sequence[Box], *, light_strokes: bool) -> list[Box]:
@@ -30,10 +32,14 @@ def without_seals(pixels: Pixels, boxes: Sequence[Box], *, light_strokes: bool) 
 
 
 def without_strays(columns: list[list[Box]], scores: Mapping[Box, float]) -> list[list[Box]]:
-    """Drop the doubtful finds that stand apart at either end of a column, or in no column."""
+    """Drop the doubtful finds at either end of a column, or in no column. Standing apart needs a better score."""
     usual, kept = np.median([scores[box] for column in columns for box in column] or [0]), []
-    for column in columns:
-        gaps = [n for n, (a, b) in enumerate(pairwise(column), 1) if b.y0 - a.y1 > APART * max(a.side, b.side)]
+    side = int(np.median([box.side for column in columns for box in column] or [0]))
+    for whole in columns:
+        fit = [n for n, box in enumerate(whole) if scores[box] > LAST * usual]
+        if not (column := whole[fit[0] : fit[-1] + 1] if fit else []):
+            continue
+        gaps = [n for n, (a, b) in enumerate(pairwise(column), 1) if b.y0 - a.y1 > APART * max(a.side, b.side, side)]
         runs = [
             (start, end, [scores[box] / usual for box in column[start:end]])
             for start, end in pairwise([0, *gaps, len(column)])
