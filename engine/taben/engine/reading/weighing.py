@@ -27,6 +27,8 @@ UNSEEN = 1e-12
 RANKED = 8
 SUGGESTED = 3.0
 """The log odds in favour of a parallel's spelling."""
+EXOTIC = 3.0
+"""And against a spelling from Unicode's extensions, which training saw in a font or two and never in a real hand."""
 ECHO, ECHO_GROWTH, LONGEST_ECHO = 0.06, 7.0, 4
 """A page repeats itself: the share of the prior that goes to its own words, and its growth for each like neighbour."""
 ALIGNED = 15.0
@@ -83,6 +85,7 @@ class Spellings:
             return forms[0]
         # Stones are far freer with rare forms than books are, so usage counts for half.
         fits = SHARPNESS * self.embeddings[variants] @ seen + self._usage[variants] / 2
+        fits -= EXOTIC * np.array([not "\u4e00" <= form <= "\u9fff" for form in forms])
         fits += SUGGESTED * (np.array(forms) == suggested)
         return forms[int(fits.argmax())]
 
