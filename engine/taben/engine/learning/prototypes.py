@@ -18,7 +18,7 @@ from taben.engine.imaging.geometry import Plane
 from taben.engine.learning.hand import Part
 from taben.engine.reading.panel import Panel
 
-COMMON, KINDRED, REACH = 0.2, 1.0, 3.0
+COMMON, KINDRED, REACH = 0.4, 2.0, 3.0
 """Against 1 for a single carving: the variance of what all offsets share, and of what those of like characters do.
 How fast that falls with the cosine between them."""
 
@@ -40,24 +40,20 @@ class HandPanel(Panel):
 
 def fitted(expected: Plane, seen: Plane, width: int) -> Part:
     """From (lessons, both widths) twice: what a panel expects, and what it sees. The recogniser has `width`."""
-    part: dict[str, Plane] = {}
-    for n, (own, sight) in enumerate(zip(np.hsplit(expected, [width]), np.hsplit(seen, [width]), strict=True)):
-        scale = RADIUS / np.linalg.norm(sight, axis=1).mean()
-        pulls = np.linalg.solve(_kinship(own, own) + np.eye(len(own)), scale * sight - own)
-        part |= {f"anchors {n}": own, f"pulls {n}": pulls.astype(np.float32)}
-    return {name: torch.tensor(values, dtype=torch.half) for name, values in part.items()}
+    scaled = np.hstack([own * RADIUS / np.linalg.norm(own, axis=1).mean() for own in np.hsplit(seen, [width])])
+    pulls = np.linalg.solve(_kinship(expected, expected) + np.eye(len(expected)), scaled - expected)
+    part = {"anchors": torch.tensor(expected, dtype=torch.half), "pulls": torch.tensor(pulls, dtype=torch.half)}
+    return part | {"width": torch.tensor(width)}
 
 
 def moved(expected: Plane, part: Part) -> Plane:
-    def one(n: int, own: Plane) -> Plane:
-        anchors, pulls = (part[f"{name} {n}"].float().numpy() for name in ("anchors", "pulls"))
-        found = own + _kinship(own, anchors) @ pulls
-        return np.asarray(RADIUS * found / np.linalg.norm(found, axis=1, keepdims=True), np.float32)
-
     if not part:
         return expected
-    return np.hstack([one(*numbered) for numbered in enumerate(np.hsplit(expected, [part["anchors 0"].shape[1]]))])
+    found = expected + _kinship(expected, part["anchors"].float().numpy()) @ part["pulls"].float().numpy()
+    both = np.hsplit(found, [int(part["width"])])
+    return np.hstack([RADIUS * own / np.linalg.norm(own, axis=1, keepdims=True) for own in both], dtype=np.float32)
 
 
 def _kinship(first: Plane, second: Plane) -> Plane:
-    return np.asarray(COMMON + KINDRED * np.exp(REACH * (first @ second.T / RADIUS**2 - 1)), np.float32)
+    """Both networks have an equal say in which characters are alike."""
+    return np.asarray(COMMON + KINDRED * np.exp(REACH * (first @ second.T / (2 * RADIUS**2) - 1)), np.float32)
