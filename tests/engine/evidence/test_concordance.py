@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from taben.engine.errors import TabenError
 from taben.engine.evidence.concordance import in_order, instances, like_shape, of_character, with_component
-from taben.engine.evidence.glyphs import tile_of
+from taben.engine.evidence.glyphs import tiles_of
 from taben.engine.evidence.shapes import painted
 
 TEXT = "為河明語時爲湖之河"
@@ -44,7 +44,7 @@ def test_by_component_at_any_depth(found, query, expected):
 
 @given(st.sampled_from([1, 2, 3, 4, 6, 7]), st.integers(48, 400), st.floats(0.7, 1.4), st.booleans())
 def test_by_shape_in_another_hand_at_any_size_read_or_not(found, key, size, aspect, dark):
-    sign = np.pad(cv2.resize(tile_of(TEXT[key], size), None, fx=aspect, fy=1), ((5, 40), (30, 5)))
+    sign = np.pad(cv2.resize(tiles_of(TEXT[key], size)[0], None, fx=aspect, fy=1), ((5, 40), (30, 5)))
     picture = (255 * (1 - sign if dark else sign)).astype(np.uint8)[..., None]
     assert like_shape(found, painted(picture, "sign"))[0][0].character == key
 

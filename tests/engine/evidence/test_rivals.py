@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from taben.engine.errors import TabenError
 from taben.engine.evidence.bending import SIZE, bent
-from taben.engine.evidence.glyphs import tile_of
+from taben.engine.evidence.glyphs import tiles_of
 from taben.engine.evidence.rivals import Verdict, check, weigh
 from taben.engine.imaging.geometry import Box
 from taben.engine.restoring.page import Page
@@ -78,7 +78,7 @@ def test_a_label_is_checked_before_it_is_drawn_and_a_variant_passes(stele, exami
 @settings(max_examples=6)
 @given(st.sampled_from("永國德"), st.integers(-5, 5), st.integers(-5, 5))
 def test_a_glyph_is_bent_onto_shifted_traces_and_carries_what_is_hidden(char, right, down):
-    glyph = tile_of(char, SIZE)
+    glyph = tiles_of(char, SIZE)[0]
     traces, sound = np.roll(glyph, (down, right), (0, 1)), np.ones_like(glyph)
     sound[70:, 70:] = 0
     fitted, true = bent(glyph, traces * sound, sound) > 0.5, traces > 0.5
@@ -93,4 +93,4 @@ def test_the_challenger_is_one_that_can_be_drawn(examiner):
 
 def test_a_reading_that_no_font_can_draw_is_named():
     with pytest.raises(TabenError, match="no font has \U000f0000"):
-        tile_of("⿰木\U000f0000", SIZE)
+        tiles_of("⿰木\U000f0000", SIZE)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import override
 
+import cv2
 import numpy as np
 import torch
 from torch.nn import functional
@@ -19,6 +20,8 @@ from taben.engine.reading.weights import reading_weights
 from taben.engine.restoring.framing import Framing
 from taben.engine.restoring.values import Settings
 from taben.engine.text.fonts import bundled_font_of
+
+ZOOMS = (1.0, 0.95, 1.05)
 
 
 class Examiner(Recogniser):
@@ -45,6 +48,11 @@ class Examiner(Recogniser):
             first = self._network.glyph(own, mapped=False).embedding.cpu().numpy()
         return np.hstack([first, self._structure.see(other.cpu().numpy())])
 
+    def study(self, evidence: Plane) -> Plane:
+        zoomed = np.array([[[_zoomed(tile, zoom) for tile in tiles] for tiles in evidence] for zoom in ZOOMS])
+        seen: Plane = self.glance(np.concatenate(zoomed)).reshape(len(ZOOMS), len(evidence), -1).mean(0)
+        return seen
+
     def expect(self, readings: Sequence[str]) -> Plane:
         return self.panel.embed(readings)
 
@@ -66,3 +74,8 @@ class Examiner(Recogniser):
     @cached_property
     def _spellings(self) -> Spellings:
         return Spellings(self.lexicon.characters, self.lexicon.embeddings)
+
+
+def _zoomed(tile: Plane, zoom: float) -> Plane:
+    about_the_middle = cv2.getRotationMatrix2D(((len(tile) - 1) / 2,) * 2, 0, zoom)
+    return np.asarray(cv2.warpAffine(tile, about_the_middle, tile.shape), np.float32)

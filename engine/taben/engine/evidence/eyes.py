@@ -29,6 +29,9 @@ class Eyes(Protocol):
     def glance(self, evidence: Plane) -> Plane:
         """(n, 3, 128, 128) tiles, as `Framing` gives them, to (n, width)."""
 
+    def study(self, evidence: Plane) -> Plane:
+        """The mean of several glances, from nearer and further."""
+
     def expect(self, readings: Sequence[str]) -> Plane:
         """(readings, width). Its product with a glance is the sum of two networks' log likelihoods."""
 

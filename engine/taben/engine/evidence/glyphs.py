@@ -16,18 +16,18 @@ UNDRAWN = frozenset("⿾⿿㇯")
 """These operators mirror, turn or take away."""
 
 
-def tile_of(reading: str, size: int, own_font: Path | None = None) -> Plane:
-    """In a network's frame: from the user's font if it has the glyph, and else from Noto, whose even Sans fits best."""
+def tiles_of(reading: str, size: int, own_font: Path | None = None) -> list[Plane]:
+    """In a network's frame: from the user's font if it has the glyph, and else from Noto, the even Sans first."""
     serif, sans = bundled_fonts()
-    for font in [_font(own_font), sans, serif] if own_font else [sans, serif]:
-        if (tile := font.tile(reading, size)) is not None:
-            return tile.clip(0, 1)
+    for fonts in ([_font(own_font)] if own_font else [], [sans, serif]):
+        if tiles := [tile.clip(0, 1) for font in fonts if (tile := font.tile(reading, size)) is not None]:
+            return tiles
     whole = np.zeros((EM, EM), np.float32)
     try:
         _draw(iter(reading), Box.of(whole), whole, sans)
     except TabenError as error:
         raise TabenError(f"{reading} cannot be drawn, for {error}; spell it as another IDS") from error
-    return framed(whole, Box.of(whole), size).clip(0, 1)
+    return [framed(whole, Box.of(whole), size).clip(0, 1)]
 
 
 def _draw(symbols: Iterator[str], box: Box, canvas: Plane, font: Font) -> None:

@@ -17,14 +17,14 @@ import numpy as np
 from taben.engine.errors import TabenError
 from taben.engine.evidence.bending import SIZE, bent
 from taben.engine.evidence.eyes import Eyes
-from taben.engine.evidence.glyphs import tile_of
+from taben.engine.evidence.glyphs import tiles_of
 from taben.engine.evidence.warps import widened
 from taben.engine.imaging.geometry import Box, Mask, Plane, grade, without_pits
 from taben.engine.restoring.framing import Framing
 from taben.engine.restoring.values import NEARLY_LOST, Crop, Request
 from taben.engine.text.variants import fold
 
-DECISIVE, UNASKED = 4.0, 6.0
+DECISIVE, UNASKED = 3.5, 6.0
 """The lead that decides between two readings, and that which a character needs that nobody proposed."""
 RECOGNISERS_SAY = 0.5
 """Against 1 for CINet. It picks the challenger, and so is partial."""
@@ -94,12 +94,13 @@ def weigh(
     readings, framing = checked_rivals(readings), Framing.of(crop, light_strokes=light_strokes)
     evidence = np.array(framing.tiles(SIZE))
     traces, under, damage = evidence[0].clip(0, 1), evidence[1], evidence[2].clip(0, 1)
-    (seen,), words = eyes.glance(evidence[None]), Counter(map(fold, readings))
+    seen, words = eyes.study(evidence[None])[0], Counter(map(fold, readings))
     # The stone's spelling of a word is a match, unless it is the spelling that is in dispute.
     forms = [eyes.spelling(reading, seen) if words[fold(reading)] == 1 else reading for reading in readings]
     forms.append(eyes.challenger(readings, seen))
-    fitted = [bent(tile_of(form, SIZE, font), traces, 1 - damage) for form in forms]
-    pictures = eyes.glance(np.array([(glyph * (1 - damage), under, damage) for glyph in fitted]))
+    fitted = [[bent(tile, traces, 1 - damage) for tile in tiles_of(form, SIZE, font)] for form in forms]
+    shown = eyes.glance(np.array([(glyph * (1 - damage), under, damage) for glyphs in fitted for glyph in glyphs]))
+    pictures = np.array([own.mean(0) for own in np.split(shown, np.cumsum([*map(len, fitted[:-1])]))])
     expected = eyes.expect(forms)
     expected[:, : eyes.width] *= RECOGNISERS_SAY
     leads = _leads(seen, pictures, expected)
@@ -116,7 +117,7 @@ def weigh(
             verdict = Verdict.SUPPORTED
         elif lead <= -(DECISIVE if m < len(readings) else UNASKED):
             verdict = Verdict.CONTRADICTED
-        strokes = _strokes(fitted[n] > 0.5, cut, damage > 0.5)
+        strokes = _strokes(fitted[n][0] > 0.5, cut, damage > 0.5)
         return Rival(readings[n], forms[n], verdict, [*readings, forms[-1]][m], round(lead, 1), strokes)
 
     return Weighing(framing.frame_on_page, damage > 0.5, [rival(n) for n in range(len(readings))])
