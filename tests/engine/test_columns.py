@@ -76,6 +76,14 @@ def test_doubtful_finds_that_stand_apart_are_dropped():
     assert without_strays(in_columns(list(scores)), scores) == columns
 
 
+def test_a_much_damaged_column_stays_and_a_sliver_at_the_end_of_one_goes():
+    columns = grid([20, 20, 20])
+    del columns[1][3::4]
+    sliver = columns[0][-1].moved(0, 50)
+    scores = dict.fromkeys(flat(columns), 0.8) | dict.fromkeys(columns[1], 0.5) | {sliver: 0.2}
+    assert without_strays(in_columns(list(scores)), scores) == columns
+
+
 def test_a_red_seal_is_no_character_but_one_under_it_is():
     pixels, boxes = np.full((700, 2100, 3), 30, np.uint8), flat(grid([5]))
     for box in boxes[3:]:

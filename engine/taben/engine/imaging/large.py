@@ -22,7 +22,7 @@ from taben.engine.progress import advance
 
 LARGEST_IN_MEMORY, LARGEST_KEPT = 64 << 20, 128 << 10
 """Bytes."""
-BAND = 8_000_000
+BAND = 4_000_000
 """Pixels."""
 TILE = 2048
 GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None

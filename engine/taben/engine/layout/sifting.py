@@ -15,8 +15,8 @@ APART = 1.1
 """A gap of more than this many characters parts two runs of a column."""
 ALONE, TOGETHER = 0.93, 1.45
 """The score that a run needs, over the page's usual one: in its best find, or in all of them."""
-LAST = 0.3
-"""And that which a find needs to begin or end a column."""
+LAST, COLUMN = 0.3, 5.0
+"""That which a find needs to begin or end a column, and all of a much damaged column's together."""
 
 
 def without_seals(pixels: Pixels, boxes: Sequence[Box], *, light_strokes: bool) -> list[Box]:
@@ -44,8 +44,12 @@ def without_strays(columns: list[list[Box]], scores: Mapping[Box, float]) -> lis
             (start, end, [scores[box] / usual for box in column[start:end]])
             for start, end in pairwise([0, *gaps, len(column)])
         ]
-        if written := [
-            run for run in runs if max(run[2]) >= ALONE or (sum(run[2]) >= TOGETHER and np.mean(run[2]) > 0.72)
-        ]:
+        if written := [run for run in runs if _is_written(run[2])]:
             kept.append(column[written[0][0] : written[-1][1]])
+        elif sum(sum(run[2]) for run in runs) >= COLUMN:
+            kept.append(column)
     return kept
+
+
+def _is_written(scores: list[float]) -> bool:
+    return max(scores) >= ALONE or (sum(scores) >= TOGETHER and bool(np.mean(scores) > 0.72))

@@ -47,7 +47,7 @@ def fitted(expected: Plane, seen: Plane, width: int) -> Part:
 
 
 def moved(expected: Plane, part: Part) -> Plane:
-    if not part:
+    if "anchors" not in part:
         return expected
     found = expected + _kinship(expected, part["anchors"].float().numpy()) @ part["pulls"].float().numpy()
     both = np.hsplit(found, [int(part["width"])])

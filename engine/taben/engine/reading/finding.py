@@ -19,7 +19,7 @@ from taben.engine.restoring.values import LARGEST_CHARACTER, SMALLEST_CHARACTER
 
 WRITING = 1.12
 """The finds' likeness to characters and their score must add up to this."""
-VOUCHING = 3.0
+VOUCHING, DOUBTFUL = 3.0, 0.45
 """What a find's score gains from being more like a character than the page's others are."""
 LEAST_TRACE = 0.02
 
@@ -51,7 +51,7 @@ def find(pixels: Pixels, damage: Mask, surveyor: Surveyor, recogniser: Recognise
     likeness = recogniser.likeness([sight for sight, _ in seen.values()])
     if (usual := np.median(likeness)) + np.mean([f.score for f in survey.finds if f.score >= LIKELY]) < WRITING:
         return None
-    merits = {box: scores[box] + VOUCHING * (like - usual) for box, like in zip(likely, likeness, strict=True)}
+    merits = {box: _merit(scores[box], like - usual) for box, like in zip(likely, likeness, strict=True)}
     faint = [box for box, score in scores.items() if score < LIKELY]
     columns = with_gaps(without_strays(in_columns(likely), merits), faint, ground.covered, Box.of(pixels))
     found = [place.box for column in columns for place in column if place.filling is Filling.FOUND]
@@ -63,6 +63,11 @@ def find(pixels: Pixels, damage: Mask, surveyor: Surveyor, recogniser: Recognise
 
 def usual_side(boxes: Sequence[Box]) -> float:
     return float(np.quantile([box.side for box in boxes], 0.6))
+
+
+def _merit(score: float, likeness: float) -> float:
+    """Damage makes a character unlike any, so that counts only against a find that is in doubt already."""
+    return score + VOUCHING * (likeness if score < DOUBTFUL else max(likeness, 0))
 
 
 def _fits(box: Box) -> bool:

@@ -62,21 +62,22 @@ def finished(picture: Picture, caption: str, width: float | None) -> Scan:
     legend = _legend(picture, caption, dpi[0], Lettering(em), max(whole.width, NARROWEST * em))
 
     def widened(part: Pixels) -> Pixels:
-        return np.pad(part, ((0, 0), (0, legend.shape[1] - whole.width), (0, 0)), constant_values=peak)
+        more = legend.width - whole.width
+        return np.pad(part, ((0, 0), (0, more), (0, 0)), constant_values=peak) if more else part
 
     def toned(band: Box) -> Pixels:
-        part = np.repeat(legend[band.slices][..., None].astype(pixels.dtype) * (peak // 255), pixels.shape[2], 2)
+        part = np.multiply(np.dstack([legend.crop(band)] * pixels.shape[2]), peak // 255, dtype=pixels.dtype)
         part[..., 1 if pixels.shape[2] < 3 else 3 :] = peak
         return part
 
     parts = chain(
         (widened(taken(pixels, band)) for band in bands(whole, "Composing")),
-        map(toned, bands(Box.of(legend), "Composing")),
+        map(toned, bands(Box(0, 0, *legend.size), "Composing")),
     )
-    return Scan(assemble(parts, whole.height + len(legend)), dpi, picture.scan.profile)
+    return Scan(assemble(parts, whole.height + legend.height), dpi, picture.scan.profile)
 
 
-def _legend(picture: Picture, caption: str, dpi: float, lettering: Lettering, width: int) -> Pixels:
+def _legend(picture: Picture, caption: str, dpi: float, lettering: Lettering, width: int) -> Image.Image:
     em, step = lettering.em, lettering.line_height
     lines = lettering.wrapped("\n".join(filter(None, (caption, picture.remark))), width - em)
     rows = len(lines) + (not picture.rows) + 2 * picture.keyed
@@ -97,7 +98,7 @@ def _legend(picture: Picture, caption: str, dpi: float, lettering: Lettering, wi
         top = y + (len(lines) + number) * step
         image.paste(Image.fromarray(_swatch(em, hatched=not number)), (x, top + em // 8))
         lettering.write(canvas, x + 2.5 * em, top, [meaning])
-    return np.asarray(image)
+    return image
 
 
 def _swatch(em: int, *, hatched: bool) -> Pixels:

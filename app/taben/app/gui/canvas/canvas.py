@@ -111,7 +111,7 @@ class Canvas(QWidget):
             self.tiles.show_scene(None)
             return
         new = not self._boxes or self._boxes.sheet is not sheet
-        self._boxes = overlays.Boxes(sheet) if new else self._boxes
+        self._boxes = overlays.Boxes(sheet, self._boxes) if new else self._boxes
         scene = Scene(self._session.now.levels, sheet.state.damage, self._focus.patches, self.look)
         self.tiles.show_scene(scene, sheet.rebrushed if new else ())
         self._refresh()

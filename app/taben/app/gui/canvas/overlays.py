@@ -12,6 +12,7 @@ from taben.app.gui.focus import Focus
 from taben.app.gui.theme import ACCENT, BACKDROP, DOUBTFUL, RESTORED, faded
 from taben.app.gui.widgets import rect
 from taben.app.workbench.sheet import Sheet
+from taben.engine.imaging.geometry import Box
 from taben.engine.imaging.scan import MM_PER_INCH
 
 MARGIN, MAP, LONGEST_BAR = 12, 130, 140
@@ -22,11 +23,13 @@ WHITE, PLAIN, SHADE = QColor("white"), QColor(150, 180, 215, 130), QColor(0, 0, 
 class Boxes:
     """Sorted by colour once for each sheet, so that a frame draws thousands in three calls."""
 
-    def __init__(self, sheet: Sheet) -> None:
+    def __init__(self, sheet: Sheet, before: Boxes | None) -> None:
+        known, boxes = before._rects if before else {}, map(sheet.box, sheet.subjects)
+        self._rects: dict[Box, QRectF] = {box: known[box] if box in known else rect(box) for box in boxes}
         groups = tuple[list[QRectF], ...](([], [], []))
         kinds = dict.fromkeys(sheet.subjects, 0) | dict.fromkeys(sheet.restored, 1) | dict.fromkeys(sheet.doubtful, 2)
         for subject, kind in kinds.items():
-            groups[kind].append(rect(sheet.box(subject)))
+            groups[kind].append(self._rects[sheet.box(subject)])
         self.sheet, self._groups = sheet, groups
 
     def paint(self, painter: QPainter) -> None:

@@ -13,7 +13,7 @@ from taben.app.gui.canvas.look import Scene
 from taben.app.gui.threads import Lane
 from taben.engine.imaging.geometry import Box
 
-SIDE, KEPT, AT_ONCE = 512, 40, 4
+SIDE, KEPT, AT_ONCE = 512, 24, 4
 """Pixels; tiles kept besides those in view; tiles drawn between frames."""
 
 

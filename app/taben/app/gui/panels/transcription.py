@@ -15,6 +15,7 @@ from taben.engine.restoring.values import State
 from taben.projects.editions.record import Entry
 
 CELL, PITCH, MARGIN, HEAD = 30, 36, 8, 24
+MANY = 12
 SELECTED, WAITING = faded(ACCENT, 130), faded(DOUBTFUL, 70)
 
 
@@ -73,7 +74,7 @@ class Columns(QWidget):
         self._faces: dict[int, Face] = {}
 
     def lay_out(self, sheet: Sheet | None) -> None:
-        """Only the cells that look different are painted again."""
+        """Unless there are many, only the cells that look different are painted again."""
         before, places, from_left = self._faces, self.places, self._from_left
         if sheet is not self._sheet:
             self._sheet, lines = sheet, sheet.lines if sheet else []
@@ -85,10 +86,12 @@ class Columns(QWidget):
             self.setMinimumSize(QSize(2 * MARGIN + PITCH * len(lines), HEAD + MARGIN + CELL * longest))
         tints = dict.fromkeys(sheet.doubtful if sheet else (), WAITING) | dict.fromkeys(self._focus.subjects, SELECTED)
         self._faces = {key: Face.of(sheet.entries[key], tints.get(key)) for key in self.places} if sheet else {}
-        if (places, from_left) != (self.places, self._from_left):
+        changed = [key for key, face in self._faces.items() if face != before.get(key)]
+        if len(changed) > MANY or (places, from_left) != (self.places, self._from_left):
             self.update()
-        for key in (key for key, face in self._faces.items() if face != before.get(key)):
-            self.update(self._reach(key))
+        else:
+            for key in changed:
+                self.update(self._reach(key))
 
     def cell(self, key: int) -> QRectF:
         number, at = self.places[key]
