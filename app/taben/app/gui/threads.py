@@ -1,5 +1,7 @@
 """Doing work away from the window's thread, and bringing the result back to it."""
 
+import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
@@ -27,7 +29,7 @@ class Lane(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self._thread, self._open = ThreadPoolExecutor(1), True
+        self._thread, self._open = ThreadPoolExecutor(1, initializer=_give_way), True
         self._waiting: list[Event] = []
         self._running = Event()
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
@@ -112,3 +114,9 @@ class Lane(QObject):
     def _deliver(self, call: Callable[[], object]) -> None:
         if self._open:
             call()
+
+
+def _give_way() -> None:
+    """To the window's thread. Only on Linux does a thread have a priority of its own."""
+    if sys.platform == "linux":
+        os.nice(5)

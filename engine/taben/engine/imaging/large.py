@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 import platform
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -25,7 +26,8 @@ LARGEST_IN_MEMORY, LARGEST_KEPT = 64 << 20, 128 << 10
 BAND = 4_000_000
 """Pixels."""
 TILE = 2048
-GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+LIBC = None if sys.platform == "win32" else ctypes.CDLL(None)
+GLIBC = LIBC if platform.libc_ver()[0] == "glibc" else None
 
 
 class _Scratch(mmap.mmap):
@@ -152,8 +154,9 @@ def release_all() -> None:
 
 
 def _hand_back(scratch: _Scratch) -> None:
-    if hasattr(mmap, "MADV_DONTNEED"):  # Windows trims a process by itself.
-        scratch.madvise(mmap.MADV_DONTNEED)
+    """Not by `mmap.madvise`, which keeps every other thread waiting. Windows trims a process by itself."""
+    if LIBC:
+        LIBC.madvise(np.frombuffer(scratch, np.uint8).ctypes, ctypes.c_size_t(len(scratch)), mmap.MADV_DONTNEED)
 
 
 def shrunk(pixels: Pixels, factor: int) -> Pixels:

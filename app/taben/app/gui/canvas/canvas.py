@@ -177,6 +177,7 @@ class Canvas(QWidget):
     def _press(self, event: QSinglePointEvent, pressure: float) -> None:
         self.setFocus()
         if (sheet := self._session.sheet) and not self.gesture:
+            self._pace.frame()
             self.gesture, self._pointer = self._begin(event, sheet, pressure), event.position()
             self._show_gesture(self._pointer, self._pointer)
 
@@ -199,6 +200,7 @@ class Canvas(QWidget):
     def _release(self, event: QSinglePointEvent) -> None:
         gesture, self.gesture = self.gesture, None
         if gesture:
+            self._pace.frame()
             if isinstance(gesture, Brush | Lasso):
                 self._drying = [*self._drying[-3:], gesture]
             else:

@@ -15,7 +15,7 @@ from taben.engine.restoring.values import State
 from taben.projects.editions.record import Entry
 
 CELL, PITCH, MARGIN, HEAD = 30, 36, 8, 24
-MANY = 12
+MANY = 80
 SELECTED, WAITING = faded(ACCENT, 130), faded(DOUBTFUL, 70)
 
 
