@@ -138,8 +138,8 @@ def _frames(driver: Driver) -> None:
         turned = QWheelEvent(at, at, QPoint(), QPoint(0, by), Qt.MouseButton.NoButton, PLAIN, phase, False)
         QApplication.sendEvent(canvas, turned)
 
-    def strokes(number: int) -> None:
-        """Of half a second each, at 20 screen pixels a frame."""
+    def strokes(number: int) -> int:
+        """Of half a second each, at 20 screen pixels a frame. The hand rests between them, from not at all up."""
         turn, share = divmod(number, 30)
         at = middle + QPoint(round(math.cos(turn) * 20 * (share - 15)), round(math.sin(turn) * 10 * (share - 15)))
         if share == 0:
@@ -148,6 +148,7 @@ def _frames(driver: Driver) -> None:
             QTest.mouseRelease(canvas, LEFT, PLAIN, at)
         else:
             QTest.mouseMove(canvas, at)
+        return 30 * turn * (share == 29)
 
     _report("zoom", _paced(lambda number: wheel(40 if number // 75 % 2 == 0 else -40)))
     for view, keys in (("whole", ["Ctrl+0"]), ("at 30%", ["Ctrl+1", *3 * ["Ctrl+-"]]), ("at 100%", ["Ctrl+1"])):
@@ -157,25 +158,28 @@ def _frames(driver: Driver) -> None:
             driver.settle()
 
 
-def _paced(event: Callable[[int], object]) -> list[tuple[float, float]]:
-    """Sixty events a second. A frame lasts from when its event is due until it is painted, whatever holds it up.
+def _paced(event: Callable[[int], int | None]) -> list[tuple[float, float]]:
+    """Sixty events a second, but each may ask for some milliseconds' rest.
 
-    With each goes the processor time that the window's thread has had since the last, which other programs affect less.
+    A frame lasts from when its event is due until it is painted, whatever holds it up. With each goes the processor
+    time that the window's thread has had since the last, which other programs affect less.
     """
     frames, due, worked = [], time.perf_counter(), time.thread_time()
     for number in range(FRAMES):
-        event(number)
+        asked = event(number) or 0
         QApplication.processEvents()
         now, before, worked = time.perf_counter(), worked, time.thread_time()
         frames.append((1000 * (now - due), 1000 * (worked - before)))
-        rest = max(1, round(1000 / 60 - frames[-1][0]))
+        rest = max(1, round(1000 / 60 - frames[-1][0])) + asked
         due = now + rest / 1000
         pause(rest)
+        worked = time.thread_time() if asked else worked
     return frames
 
 
 def _report(name: str, frames: Sequence[tuple[float, float]]) -> None:
-    lasted, worked = (" / ".join(f"{n:.1f}" for n in row) for row in np.percentile(frames, [50, 99, 100], 0).T)
+    ranked = np.sort(frames, 0)[[len(frames) // 2, len(frames) * 99 // 100, -1]]
+    lasted, worked = (" / ".join(f"{n:.1f}" for n in row) for row in ranked.T)
     print(f"  {name}, median / 99% / slowest: {lasted} ms; processor {worked} ms")
 
 

@@ -19,7 +19,7 @@ from taben.app.workbench.wording import tr
 from taben.app.workbench.worker import Worker
 from taben.engine.errors import TabenError
 from taben.engine.imaging.geometry import Pixels
-from taben.engine.imaging.large import pyramid
+from taben.engine.imaging.large import pyramid, release_all
 from taben.engine.progress import watching
 from taben.projects.store.project import Project, Rubbing
 
@@ -196,6 +196,7 @@ class Session(QObject):
     def _lay_out(self, project: Project, rubbing: Rubbing) -> None:
         desk = Desk(project, rubbing)
         self._latest = Standing(project, desk=desk, levels=pyramid(desk.scan.pixels))
+        release_all(heap=True)
 
     def _and_publish[T](self, work: Callable[[], T]) -> T:
         """Whatever comes of the work, the window is shown the project as it now is."""

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
@@ -9,7 +10,7 @@ from functools import partial
 from threading import Event
 from time import monotonic
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from taben.app.workbench.wording import tr
 from taben.engine.errors import TabenError
@@ -31,7 +32,9 @@ class Lane(QObject):
         super().__init__(parent)
         self._thread, self._open = ThreadPoolExecutor(1, initializer=_give_way), True
         self._waiting: list[Event] = []
-        self._running = Event()
+        self._running, self._going = Event(), Event()
+        self._going.set()
+        self._held, self._undelivered = False, deque[Callable[[], object]]()
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -59,6 +62,15 @@ class Lane(QObject):
         if self._open:
             self._arrived.emit(call)
 
+    def hold(self, held: bool) -> None:
+        """While it is held the work goes on, and what is sent waits."""
+        self._held = held
+        self._deliver_one()
+
+    def pause(self, paused: bool) -> None:
+        """The work itself waits, from when it next reports its progress."""
+        (self._going.clear if paused and self._open else self._going.set)()
+
     def cancel(self) -> None:
         """What is being done now stops when it next reports its progress."""
         self._running.set()
@@ -72,6 +84,7 @@ class Lane(QObject):
         """Drop everything, and do not wait for it to stop."""
         self._open = False
         self.drop()
+        self._going.set()
         self._thread.shutdown(wait=False)
 
     def close(self) -> None:
@@ -83,6 +96,7 @@ class Lane(QObject):
         self._running, started = cancelled, monotonic()
 
         def watch(doing: str, share: float) -> None:
+            self._going.wait()
             if cancelled.is_set():
                 raise Cancelled
             if monotonic() - started > PATIENCE:
@@ -112,7 +126,15 @@ class Lane(QObject):
                 self.idle.emit()
 
     def _deliver(self, call: Callable[[], object]) -> None:
-        if self._open:
+        self._undelivered.append(call)
+        self._deliver_one()
+
+    def _deliver_one(self) -> None:
+        """So that the hand can move again between one and the next."""
+        if self._undelivered and self._open and not self._held:
+            call = self._undelivered.popleft()
+            if self._undelivered:
+                QTimer.singleShot(0, self, self._deliver_one)
             call()
 
 

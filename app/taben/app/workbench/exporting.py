@@ -7,6 +7,7 @@ from taben.app.workbench.desk import Desk
 from taben.engine.errors import TabenError
 from taben.engine.files import safe_name, write_atomically
 from taben.engine.imaging.encode import write_image
+from taben.engine.imaging.large import release_all
 from taben.engine.imaging.scan import MM_PER_INCH, Scan
 from taben.projects.choices import OWN_SUFFIXES, Choices, Format, Product
 from taben.projects.editions import signs
@@ -60,6 +61,7 @@ class Exporter:
             write_atomically(path, self._document(choices))
             return paths
         picture, title = self._picture(choices), self._record(choices).title
+        release_all(heap=True)
         if choices.product is not Product.UNMARKED:
             plate = finished(picture, self._caption(choices), choices.width)
         else:

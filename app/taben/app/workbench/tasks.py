@@ -16,6 +16,7 @@ from taben.app.workbench.lending import Loan, Loans, Sibling, credited, siblings
 from taben.app.workbench.sheet import Subject
 from taben.engine.errors import TabenError
 from taben.engine.imaging.geometry import Box, Plane
+from taben.engine.imaging.large import release_all
 from taben.engine.restoring.values import NEARLY_LOST, Candidate, Request, Settings
 from taben.engine.text.books import Book
 from taben.engine.text.readings import Readings
@@ -168,6 +169,7 @@ def _loans(address: Address) -> Loans:
 def desk_at(address: Address) -> Desk:
     """As the project now stands."""
     desk = _opened(address)
+    release_all(heap=True)
     desk.project.catch_up()
     desk.reload()
     return desk

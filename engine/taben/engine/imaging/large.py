@@ -144,12 +144,12 @@ def release(*arrays: Pixels) -> None:
             _hand_back(base)
 
 
-def release_all() -> None:
-    """While there is a large image, also the gaps that working on it has left in the heap."""
+def release_all(*, heap: bool = False) -> None:
+    """And, while there is a large image, the gaps that it has left in the `heap`. That holds up every thread."""
     scratches = list(filter(None, (reference() for reference in _scratches.valuerefs())))
     for scratch in scratches:
         _hand_back(scratch)
-    if GLIBC and any(len(scratch) > LARGEST_IN_MEMORY for scratch in scratches):
+    if heap and GLIBC and any(len(scratch) > LARGEST_IN_MEMORY for scratch in scratches):
         GLIBC.malloc_trim(0)
 
 

@@ -80,7 +80,7 @@ class Reader:
 
         characters = [character for line in lines for character in line]
         boxes, lost = [c.box for c in characters], {p.box for p in places if p.filling is Filling.LOST}
-        release_all()
+        release_all(heap=True)
         sights = self._sights(pixels, masked, boxes, glances, light_strokes=light)
         hurt = [c.damaged or c.box in lost or bool(masked[c.box.slices].any()) for c in characters]
         if damage is None:
@@ -88,7 +88,7 @@ class Reader:
             hurt = [known or (key not in sound and looks_hurt(sights[key])) for key, known in enumerate(hurt)]
             survey = survey or self._surveyor.survey(pixels, usual_side(boxes), light_strokes=light)
             damage = damage_mask(list(map(Mark, boxes, sights, hurt, strict=True)), survey, Box.of(pixels))
-        release_all()
+        release_all(heap=True)
         grades = [1.0 if box in lost else grade(damage, box) * flag for box, flag in zip(boxes, hurt, strict=True)]
 
         framed, verdicts = partial(framings, pixels, damage, light_strokes=light, drawn=bool(given)), []

@@ -72,6 +72,7 @@ class Canvas(QWidget):
         self.setMinimumSize(240, 160)
         self._session.opened.connect(self._open)
         self._session.clerk.idle.connect(self._refresh)
+        self._pace.hurried.connect(self._hurry)
         self._focus.changed.connect(self._mirror)
         self._focus.sought.connect(lambda box: self.steer(View.reveal, box))
         self.tiles.drawn.connect(self._refresh)
@@ -117,9 +118,14 @@ class Canvas(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        """Not under a moving brush, whose frames paint only what is about its tip. Lifting it paints all."""
+        """Not under a moving brush, whose frames paint only what is about its tip. All is painted at rest."""
         if not isinstance(self.gesture, Brush):
             self._pace.refresh()
+
+    def _hurry(self, hurried: bool) -> None:
+        """Results wait for the hand to rest. A brush needs no new tiles, so they wait for it too."""
+        self.tiles.lane.pause(hurried and isinstance(self.gesture, Brush))
+        self._session.clerk.hold(hurried)
 
     def _begin(self, event: QSinglePointEvent, sheet: Sheet, pressure: float) -> Gesture:
         view, at, editing, tool = self.view, event.position(), self._editing, self.tool
@@ -177,8 +183,9 @@ class Canvas(QWidget):
     def _press(self, event: QSinglePointEvent, pressure: float) -> None:
         self.setFocus()
         if (sheet := self._session.sheet) and not self.gesture:
-            self._pace.frame()
+            self.tiles.lane.pause(True)
             self.gesture, self._pointer = self._begin(event, sheet, pressure), event.position()
+            self._pace.frame()
             self._show_gesture(self._pointer, self._pointer)
 
     def _move(self, event: QSinglePointEvent, pressure: float) -> None:
@@ -202,11 +209,14 @@ class Canvas(QWidget):
         if gesture:
             self._pace.frame()
             if isinstance(gesture, Brush | Lasso):
-                self._drying = [*self._drying[-3:], gesture]
+                self._drying = [*self._drying[-7:], gesture]
             else:
                 gesture.move(event.position(), 1)
             gesture.finish()
-            self.update()
+            if isinstance(gesture, Brush):  # It is on show already, and the clerk now needs the processor.
+                self._pace.refresh()
+            else:
+                self.update()
 
     @override
     def mousePressEvent(self, event: QMouseEvent) -> None:

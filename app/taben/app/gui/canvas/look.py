@@ -1,6 +1,6 @@
 """How the rubbing is shown, which never changes what is kept or exported, and the drawing of a part of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -14,9 +14,10 @@ from taben.engine.imaging.composite import Patch
 from taben.engine.imaging.geometry import Box, Mask, Pixels
 from taben.engine.imaging.large import shrunk, taken
 from taben.engine.imaging.scan import colours
+from taben.engine.progress import advance
 from taben.projects.plates.restored import patched
 
-NO_SOURCE = 96
+NO_SOURCE, STRIP = 96, 16
 KEPT_FROM = 3
 """From this level up a tile has many patches, and each is small enough to keep."""
 
@@ -58,7 +59,7 @@ class Scene:
         original = shown_image(rgb := look.rgb(pixels))
         patches = [patch for patch in self.patches if not (patch.box & box).empty]
         sparse = self.damage[box.slices][::stride, ::stride]
-        marks = taken(sparse, Box.of(sparse)) if look.mask else None
+        marks = np.vstack([*_strips(sparse)]) if look.mask else None
         if look.source and not patches and (marks is None or not marks.any()):
             return original, original
         covered, strokes = _sampled(patches, box, stride)
@@ -97,6 +98,13 @@ class Scene:
 def tint(rgb: Pixels, where: Mask, colour: QColor, share: float) -> None:
     blend = np.hstack([np.eye(3) * (1 - share), share * np.array([[colour.red()], [colour.green()], [colour.blue()]])])
     cv2.copyTo(cv2.transform(rgb, blend), where.view(np.uint8), rgb)
+
+
+def _strips(mask: Mask) -> Iterator[Mask]:
+    """Far out, each row is a long way from the last, so drawing may be paused between every few."""
+    for y in range(0, len(mask), STRIP):
+        advance("Drawing", y / len(mask))
+        yield taken(strip := mask[y : y + STRIP], Box.of(strip))
 
 
 def _sampled(patches: Sequence[Patch], box: Box, stride: int) -> tuple[Mask, Mask]:

@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QTransform
 
 REST = 50
@@ -11,6 +11,8 @@ REST = 50
 
 
 class Pace(QObject):
+    hurried = Signal(bool)
+
     def __init__(self, parent: QObject, repaint: Callable[[], object]) -> None:
         super().__init__(parent)
         self._repaint, self._owed, self._painted = repaint, False, QTransform()
@@ -22,6 +24,7 @@ class Pace(QObject):
         """A collection of garbage takes half a frame, so it waits."""
         gc.disable()
         self._moving.start()
+        self.hurried.emit(True)
 
     def refresh(self) -> None:
         """There is something new to show. The next frame does that, if one comes."""
@@ -38,6 +41,7 @@ class Pace(QObject):
 
     def _rest(self) -> None:
         gc.enable()
+        self.hurried.emit(False)
         if self._owed:
             self._owed = False
             self._repaint()
