@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
-from math import ceil
+from math import ceil, inf
 from typing import Any
 
 import numpy as np
@@ -49,6 +49,7 @@ class Reader:
         hand, named = part_for(settings.hand, weights[1], weights[3])
         self._surveyor, self._recogniser = Surveyor(weights[0], device), Recogniser(weights[1], device)
         self._panel = HandPanel(self._recogniser, Structure(weights[3], device), hand)
+        self._settled = inf if hand else SETTLED  # A hand is fitted to both readers, and was tried with both.
         self._weigher = Weigher(self._panel, Context(weights[2], device))
         self.about: dict[str, Any] = {
             "weights_sha256": {model: file.sha256 for model, file in zip(MODELS, weights, strict=True)},
@@ -132,7 +133,7 @@ class Reader:
     def _opinions(self, marks: Sequence[Mark], framed: Callable[[list[Box]], Iterable[Framing]]) -> Plane:
         """(marks, width). Only what is damaged or in doubt gets a second opinion."""
         seen = self._panel.first_opinion(np.array([mark.sight.embedding for mark in marks]))
-        if (asked := (self._weigher.certainty(seen) < SETTLED) | [mark.damaged for mark in marks]).any():
+        if (asked := (self._weigher.certainty(seen) < self._settled) | [mark.damaged for mark in marks]).any():
             seen[asked] = self._panel.second_opinion(seen[asked], framed([m.box for m in compress(marks, asked)]))
         return seen
 
