@@ -106,6 +106,7 @@ def main(
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     # The user's own corpus and preferences are kept out, but PP-OCR need not be installed anew.
     os.environ.setdefault("UV_CACHE_DIR", str(user_cache_path("uv")))
+    os.environ["PATH"] += f"{os.pathsep}{Path(sys.executable).parent}"  # For uv.
     for name in parts or (name for name in NAMES if not (quick and name in LONG)):
         print(f"\n== {name}")
         part: Callable[[Path], None] = getattr(chosen, name)

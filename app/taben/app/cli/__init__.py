@@ -1,5 +1,6 @@
 """The `taben` command. Each command imports what it needs lazily, so that `--help` is quick."""
 
+import atexit
 import gc
 import os
 import sys
@@ -57,10 +58,11 @@ def _default(context: typer.Context) -> None:
 
 
 def main() -> None:
-    # Importing torch makes a million lasting objects. They need not be sifted so often as they come.
-    gc.set_threshold(50_000)
     # NumPy's products are small, and its idle threads would spin on the cores that torch needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing torch makes a million lasting objects. They need not be sifted so often as they come.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # Nor need they be sifted on the way out.
     try:
         app()
     except TabenError as error:

@@ -19,6 +19,7 @@ from taben.engine.evidence.witness import Witness
 from taben.engine.imaging.decode import ScanFile
 from taben.engine.imaging.encode import write_mask
 from taben.engine.imaging.geometry import Box
+from taben.engine.imaging.large import be_lavish
 from taben.engine.imaging.masks import read_mask
 from taben.engine.imaging.scan import Scan
 from taben.engine.lanes import LANES, Lanes
@@ -94,6 +95,7 @@ class Batch:
         others = [order.settings.weights, order.settings.guide_font, order.text, *(order.corpora or ())]
         given = filter(None, [*(source.path for source in inputs), *beside, *others])
         self._outputs = Outputs(order.out, self._project_path, given)
+        be_lavish()
         with self._open, self._lanes:
             for source in inputs:
                 yield from guarded(source.name, self._do_file(source))

@@ -6,7 +6,6 @@ import platform
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from itertools import chain
 from math import ceil, prod
 from tempfile import TemporaryFile
@@ -88,17 +87,21 @@ def assemble(parts: Iterable[Pixels], height: int) -> Pixels:
     shape = height, *first.shape[1:]
     if prod(shape) * first.itemsize <= LARGEST_IN_MEMORY:
         return np.concatenate([first, *rest])
-    _be_thrifty()
+    _set_heap(spare=8 << 20, largest=2 << 20)
     return np.ndarray(shape, first.dtype, _scratch(chain([first], rest)))
 
 
-@cache
-def _be_thrifty() -> None:
-    """From now on glibc gives back large blocks. It would keep hundreds of megabytes, for speed, in each thread."""
+def be_lavish() -> None:
+    """glibc keeps a network's buffers from one call to the next, until a large image is opened."""
+    _set_heap(spare=256 << 20, largest=32 << 20)
+
+
+def _set_heap(*, spare: int, largest: int) -> None:
+    """The bytes that glibc may keep unused for each thread, and the largest block that it keeps."""
     if GLIBC:
         trim_threshold, mmap_threshold = -1, -3
-        for setting, size in ((trim_threshold, 8 << 20), (mmap_threshold, 2 << 20)):
-            GLIBC.mallopt(setting, size)
+        GLIBC.mallopt(trim_threshold, spare)
+        GLIBC.mallopt(mmap_threshold, largest)
 
 
 def stowed(array: Pixels) -> Pixels:
