@@ -105,7 +105,7 @@ def _begin(board: _Board) -> None:
     global _board
     _board = board
     if sys.platform != "win32":
-        os.nice(5)  # The window's frames come first.
+        os.nice(max(0, 5 - os.nice(0)))  # The window's frames come first. It may have inherited as much.
 
     def die_with_parent() -> None:
         if parent := multiprocessing.parent_process():
