@@ -1,6 +1,5 @@
 """The `taben` command. Each command imports what it needs lazily, so that `--help` is quick."""
 
-import atexit
 import gc
 import os
 import sys
@@ -62,7 +61,6 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing torch makes a million lasting objects. They need not be sifted so often as they come.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)  # Nor need they be sifted on the way out.
     try:
         app()
     except TabenError as error:
