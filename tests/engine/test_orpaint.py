@@ -150,6 +150,14 @@ def test_any_mask_is_shared_out_whole_among_holes_and_their_windows(size, kind, 
     assert np.array_equal(painted, damage)
 
 
+def test_the_lines_of_a_hatching_are_done_together():
+    rubbing, hatching = bone(), np.zeros_like(bone().damage)
+    hatching[40:140:2, 40:140] = True
+    found = list(Page(rubbing.pixels, hatching, {}).holes(0))
+    assert len(found) < 10
+    assert sum(request.area.sum() for request in found) == hatching.sum()
+
+
 def test_holes_can_be_kept_to_a_box():
     rubbing = bone(cracked=True)
     (request,) = Page(rubbing.pixels, rubbing.damage, {}).holes(0, Box(50, 0, 80, 999))

@@ -1,8 +1,11 @@
 """Divide damage into holes, for a model that needs no characters."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import reduce
 from itertools import pairwise
 from math import ceil
+from operator import or_
 
 import numpy as np
 
@@ -32,12 +35,17 @@ def hole_requests(
 
     sides = stats[:, 2:4].max(1)
     specks = (sides <= speck)[marks] & (marks > 0)
-    boxes = {
-        mark: Box(x, y, x + w, y + h)
-        for mark, (x, y, w, h, _) in enumerate(stats.tolist())
-        if mark and sides[mark] > speck
-    }
-    holes = [(part, marks[part.slices] == mark) for mark, box in boxes.items() for part in _parts(box, piece)]
+    # Holes that would be seen through the same windows, as the lines of a hatching are, are done together.
+    alike, step = defaultdict[tuple[float, ...], dict[int, Box]](dict), side / 2 / cell
+    for mark, (x, y, w, h, _) in enumerate(stats.tolist()):
+        if mark and sides[mark] > speck:
+            box = Box(x, y, x + w, y + h)
+            alike[tuple(n // step for n in box)][mark] = box
+    holes = [
+        (part, np.isin(marks[part.slices], list(group)))
+        for group in alike.values()
+        for part in _parts(reduce(or_, group.values()), piece)
+    ]
     for part, own in [*holes, *((part, specks[part.slices]) for part in _parts(Box.around(specks), piece))]:
         if own.any():
             region = Box(*(cell * n for n in part)).moved(inside.x0, inside.y0) & inside
