@@ -87,7 +87,7 @@ def assemble(parts: Iterable[Pixels], height: int) -> Pixels:
     shape = height, *first.shape[1:]
     if prod(shape) * first.itemsize <= LARGEST_IN_MEMORY:
         return np.concatenate([first, *rest])
-    _set_heap(spare=8 << 20, largest=2 << 20)
+    _set_heap(spare=8 << 20, largest=1 << 20)
     return np.ndarray(shape, first.dtype, _scratch(chain([first], rest)))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import Enum, auto
+from mmap import mmap
 from typing import override
 
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -167,8 +168,9 @@ class Brush(Gesture):
         super().__init__(view, at)
         self._colour, self._size, pressure = nib
         self._give, self._last, self._to_scan = done, at, view.to_scan
-        self._picture = QImage(view.size.toSize(), QImage.Format.Format_ARGB32_Premultiplied)
-        self._picture.fill(0)
+        width, height = view.size.toSize().width(), view.size.toSize().height()
+        self._bytes = mmap(-1, 4 * width * height)  # Clear from the start, and free until it is inked.
+        self._picture = QImage(memoryview(self._bytes), width, height, QImage.Format.Format_ARGB32_Premultiplied)
         self._widths: list[float] = []
         self._zoom, self._inked = view.zoom, QRectF()
         self._ink(at, pressure)

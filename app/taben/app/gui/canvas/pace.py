@@ -6,8 +6,8 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QTransform
 
-REST = 50
-"""Milliseconds without a frame, after which the hand is taken to have stopped."""
+REST, LONG_REST = 50, 500
+"""Milliseconds without a frame, after which the hand is taken to have stopped, and not just to be between strokes."""
 
 
 class Pace(QObject):
@@ -18,11 +18,14 @@ class Pace(QObject):
         self._repaint, self._owed, self._painted = repaint, False, QTransform()
         self._moving = QTimer(self, interval=REST, singleShot=True)
         self._moving.timeout.connect(self._rest)
+        self._sweeping = QTimer(self, interval=LONG_REST, singleShot=True)
+        self._sweeping.timeout.connect(gc.enable)
         self.destroyed.connect(gc.enable)
 
     def frame(self) -> None:
         """A collection of garbage takes half a frame, so it waits."""
         gc.disable()
+        self._sweeping.start()
         self._moving.start()
         self.hurried.emit(True)
 
@@ -40,7 +43,6 @@ class Pace(QObject):
         return hasty
 
     def _rest(self) -> None:
-        gc.enable()
         self.hurried.emit(False)
         if self._owed:
             self._owed = False
