@@ -15,8 +15,8 @@ class Pace(QObject):
 
     def __init__(self, parent: QObject, repaint: Callable[[], object]) -> None:
         super().__init__(parent)
-        self._repaint, self._owed, self._painted = repaint, False, QTransform()
-        self._moving = QTimer(self, interval=REST, singleShot=True)
+        self._repaint, self._owed, self._holding, self._painted = repaint, False, False, QTransform()
+        self._moving = QTimer(self, singleShot=True)
         self._moving.timeout.connect(self._rest)
         self._sweeping = QTimer(self, interval=LONG_REST, singleShot=True)
         self._sweeping.timeout.connect(gc.enable)
@@ -26,7 +26,8 @@ class Pace(QObject):
         """A collection of garbage takes half a frame, so it waits."""
         gc.disable()
         self._sweeping.start()
-        self._moving.start()
+        self._moving.start(REST)
+        self._holding = True
         self.hurried.emit(True)
 
     def refresh(self) -> None:
@@ -43,7 +44,11 @@ class Pace(QObject):
         return hasty
 
     def _rest(self) -> None:
-        self.hurried.emit(False)
-        if self._owed:
+        """First the panels catch up, and then the canvas: both at once would be late for a new stroke."""
+        if self._holding:
+            self._holding = False
+            self._moving.start(REST // 2)
+            self.hurried.emit(False)
+        elif self._owed:
             self._owed = False
             self._repaint()
