@@ -92,9 +92,9 @@ def test_the_seed_fixes_the_result(restorer, carve):
     assert not np.array_equal(first, other)
 
 
-def test_a_network_that_overflows_is_an_error(carve):
-    broken = CinetRestorer(Settings())
-    broken._network.fuse_32.picture[0].bias.data.fill_(torch.nan)
+def test_a_network_that_overflows_is_an_error(carve, monkeypatch):
+    last = (broken := CinetRestorer(Settings()))._network.fuse_32.picture[0]
+    monkeypatch.setitem(last._parameters, "bias", last.bias * torch.nan)
     with pytest.raises(TabenError, match="NaN"):
         restore(broken, carve())
 

@@ -37,7 +37,7 @@ class CiriRestorer(GuidedRestorer):
         coins = torch.Generator().manual_seed(views.seed)
         looks, rough = self._looks(framing, views), views.look(self._rough(framing, coins))
         view, kinds = self._tensor(np.arange(VIEWS).repeat(guides.shape[1])), kinds.flatten()
-        distinct, guide = guides.flatten(0, 1).unique(return_inverse=True, dim=0)
+        distinct, guide = torch.unique(guides.flatten(0, 1), return_inverse=True, dim=0)
         fitted = views.look(self._fitted(framing, distinct))[view, guide, None]
         conditions = local_conditions(looks[view], rough[view], fitted, kinds)
         drawn = torch.stack(sample(partial(self._network.lrm, conditions), conditions[:, :1], coins)).mean(0)

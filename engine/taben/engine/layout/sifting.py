@@ -15,7 +15,7 @@ APART = 1.1
 """A gap of more than this many characters parts two runs of a column."""
 ALONE, TOGETHER = 0.93, 1.45
 """The score that a run needs, over the page's usual one: in its best find, or in all of them."""
-LAST, COLUMN = 0.3, 5.0
+LAST, COLUMN = 0.3, 3.0
 """That which a find needs to begin or end a column, and all of a much damaged column's together."""
 
 

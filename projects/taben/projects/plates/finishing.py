@@ -66,7 +66,8 @@ def finished(picture: Picture, caption: str, width: float | None) -> Scan:
         return np.pad(part, ((0, 0), (0, more), (0, 0)), constant_values=peak) if more else part
 
     def toned(band: Box) -> Pixels:
-        part = np.multiply(np.dstack([legend.crop(band)] * pixels.shape[2]), peak // 255, dtype=pixels.dtype)
+        tones = np.asarray(legend.crop(band))
+        part: Pixels = np.multiply(np.dstack([tones] * pixels.shape[2]), peak // 255, dtype=pixels.dtype)
         part[..., 1 if pixels.shape[2] < 3 else 3 :] = peak
         return part
 
