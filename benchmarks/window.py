@@ -139,7 +139,7 @@ def _frames(driver: Driver) -> None:
         QApplication.sendEvent(canvas, turned)
 
     def strokes(number: int) -> int:
-        """Of half a second each, at 20 screen pixels a frame. The hand rests between them, from not at all up."""
+        """Of half a second each, at 20 screen pixels a frame. The rest after each is 30 ms longer."""
         turn, share = divmod(number, 30)
         at = middle + QPoint(round(math.cos(turn) * 20 * (share - 15)), round(math.sin(turn) * 10 * (share - 15)))
         if share == 0:

@@ -57,10 +57,10 @@ def _default(context: typer.Context) -> None:
 
 
 def main() -> None:
-    # NumPy's products are small, and its idle threads would spin on the cores that torch needs.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing torch makes a million lasting objects. They need not be sifted so often as they come.
     gc.set_threshold(50_000)
+    # NumPy's products are small, and its idle threads would spin on the cores that torch needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
     except TabenError as error:

@@ -183,7 +183,6 @@ class Canvas(QWidget):
     def _press(self, event: QSinglePointEvent, pressure: float) -> None:
         self.setFocus()
         if (sheet := self._session.sheet) and not self.gesture:
-            self.tiles.lane.pause(True)
             self.gesture, self._pointer = self._begin(event, sheet, pressure), event.position()
             self._pace.frame()
             self._show_gesture(self._pointer, self._pointer)
