@@ -18,8 +18,8 @@ from taben.engine.networks.layers import (
     TransformerLayer,
     conv,
     conv_relu,
-    load_for_inference,
 )
+from taben.engine.networks.loading import load_for_inference
 from taben.engine.networks.presets import Preset
 from taben.engine.networks.weights import Weights
 from taben.engine.text.ids import UNKNOWN

@@ -13,7 +13,7 @@ from taben.engine.evidence.bending import bent
 from taben.engine.imaging.geometry import Box, cut, resize
 from taben.engine.imaging.tone import grey
 from taben.engine.networks.guidance import GuideKind
-from taben.engine.networks.layers import load_for_inference
+from taben.engine.networks.loading import load_for_inference
 from taben.engine.networks.views import VIEWS, Views
 from taben.engine.restoring.framing import Framing
 from taben.engine.restoring.guided import GuidedRestorer

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from taben.engine.networks.device import Device
-from taben.engine.networks.layers import Backbone, Fusion, Residual, TransformerLayer, load_for_inference
+from taben.engine.networks.layers import Backbone, Fusion, Residual, TransformerLayer
+from taben.engine.networks.loading import load_for_inference
 from taben.engine.networks.presets import Preset
 from taben.engine.networks.weights import Weights
 from taben.engine.text.ids import PADDING, UNKNOWN

@@ -31,7 +31,7 @@ class Examiner(Recogniser):
         if (folder := settings.reading_weights) and not folder.is_dir():
             raise TabenError(f"{folder}: is not a folder of weights")
         self.weights = [reading_weights(settings, model) for model in ("encoders", "cinet")]
-        super().__init__(self.weights[0], choose_device(settings.device))
+        super().__init__(self.weights[0], choose_device(settings.device).for_reading())
         self._structure, self.width = Structure(self.weights[1], self._device), self.weights[0].preset.embedding
         self.panel = Panel(self, self._structure)
 

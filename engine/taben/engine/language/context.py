@@ -8,7 +8,7 @@ import torch
 from taben.engine.imaging.geometry import Plane
 from taben.engine.language.network import Language
 from taben.engine.networks.device import Device
-from taben.engine.networks.layers import load_for_inference
+from taben.engine.networks.loading import load_for_inference
 from taben.engine.networks.weights import Weights
 
 RARE_WORDS = 4000

@@ -39,14 +39,14 @@ class Layout(nn.Module):
         for parameter in self.box.parameters():
             nn.init.zeros_(parameter)
 
-    def forward(self, grey: Tensor) -> Found:
-        """From (n, 1, height, width) tones between 0 and 1."""
+    def forward(self, grey: Tensor, *, mapped: bool = True) -> Found:
+        """From (n, 1, height, width) tones between 0 and 1. Unless `mapped`, the damage is left empty."""
         level_2, level_4, level_8, level_16 = self.backbone(_standardised(grey))
         x_4 = self.fuse_4(self.fuse_8(self.whole(level_16), level_8), level_4)
         with torch.autocast(grey.device.type, enabled=False):
             shift, size = self.box(x_4.float()).chunk(2, 1)
         centre, half = cell_centres(x_4) + CELL * shift, USUAL / 2 * (size / 2).exp()
-        damage = self.fuse_2.picture(self.fuse_2(x_4, level_2)).float()
+        damage = self.fuse_2.picture(self.fuse_2(x_4, level_2)).float() if mapped else grey[:, :, :0]
         return Found(self.fuse_4.picture(x_4).float() - 3, torch.cat([centre - half, centre + half], 1), damage - 3)
 
 

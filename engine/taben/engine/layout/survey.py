@@ -19,7 +19,7 @@ from taben.engine.imaging.scan import colours
 from taben.engine.imaging.tone import grey
 from taben.engine.layout.network import DEEPEST_CELL, USUAL, Layout
 from taben.engine.networks.device import Device
-from taben.engine.networks.layers import load_for_inference
+from taben.engine.networks.loading import load_for_inference
 from taben.engine.networks.weights import Weights
 
 TILE, OVERLAP = 768, 96
@@ -87,7 +87,7 @@ class Surveyor:
         """Where most characters are about `side` pixels. Passes at several zooms vote."""
         page, factor = Box.of(pixels), min(max(1, int(side / USUAL / 2)), *pixels.shape[:2])
         pixels, scale = shrunk(colours(pixels), factor), factor * USUAL / side
-        passes = [self._sweep(pixels, scale * zoom, light_strokes=light_strokes) for zoom in ZOOMS]
+        passes = [self._sweep(pixels, scale * z, light_strokes=light_strokes, mapped=z == ZOOMS[-1]) for z in ZOOMS]
         boxes, scores = np.concatenate([one[0] for one in passes]), np.concatenate([one[1] for one in passes])
         if (scores > LIKELY).sum() > len(ZOOMS) * MOST_CHARACTERS:
             raise TabenError(f"holds more than the limit of {MOST_CHARACTERS:,} characters; cut it into parts")
@@ -100,8 +100,8 @@ class Surveyor:
                 finds = [find for find in finds if find not in under] + [title]
         return Survey(finds, light_strokes, scale * ZOOMS[-1] / factor, passes[-1][2])
 
-    def _sweep(self, pixels: Pixels, scale: float, *, light_strokes: bool) -> tuple[Plane, Plane, NDArray[np.uint8]]:
-        """Boxes (n, 4) on the scan, their scores, and the damage at `scale`. Only a tile is ever held as floats."""
+    def _sweep(self, pixels: Pixels, scale: float, *, light_strokes: bool, mapped: bool = False) -> tuple[Plane, Plane, NDArray[np.uint8]]:
+        """Boxes (n, 4) on the scan, their scores, and, if `mapped`, the damage at `scale`. A tile at a time."""
         page, boxes, scores = Box.of(pixels), [], []
         damage = np.zeros((ceil(page.height * scale), ceil(page.width * scale)), np.uint8)
         for y, x in product(range(0, damage.shape[0], TILE), range(0, damage.shape[1], TILE)):
@@ -111,8 +111,9 @@ class Surveyor:
                 Box(int(tile.x0 / scale), int(tile.y0 / scale), ceil(tile.x1 / scale), ceil(tile.y1 / scale)) & page
             )
             tones = resize(grey(taken(pixels, source)), tile.width, tile.height)
-            found, score, hurt = self._look(tones, light_strokes=light_strokes)
-            damage[own.slices] = 255 * hurt[own.within(tile).slices]
+            found, score, hurt = self._look(tones, light_strokes=light_strokes, mapped=mapped)
+            if mapped:
+                damage[own.slices] = 255 * hurt[own.within(tile).slices]
             centres = ((found[:, :2] + found[:, 2:]) / 2 + tile[:2]).clip(0, np.subtract(damage.shape[::-1], 1))
             mine = ((centres >= own[:2]) & (centres < own[2:])).all(1)
             stretch = source.width / tile.width, source.height / tile.height
@@ -120,14 +121,14 @@ class Surveyor:
             scores.append(score[mine])
         return np.concatenate(boxes), np.concatenate(scores), damage
 
-    def _look(self, tones: Plane, *, light_strokes: bool) -> tuple[Plane, Plane, Plane]:
-        """Boxes (n, 4), their scores, and the chance of damage at each pixel."""
+    def _look(self, tones: Plane, *, light_strokes: bool, mapped: bool = False) -> tuple[Plane, Plane, Plane]:
+        """Boxes (n, 4), their scores, and, if `mapped`, the chance of damage at each pixel."""
         tones, shown = tones if light_strokes else 1 - tones, Box.of(tones)
         margin, ground = DEEPEST_CELL // 2, np.median(tones[::4, ::4])
         padded = Box(0, 0, *((ceil(n / DEEPEST_CELL) + 1) * DEEPEST_CELL for n in shown[2:])).moved(-margin, -margin)
         given = torch.from_numpy(cut(tones - ground, padded) + ground).to(self._device.place)
         with self._device.autocast():
-            found = self._network(given[None, None])
+            found = self._network(given[None, None], mapped=mapped)
         heat = found.centres.sigmoid()
         peaks = ((heat == functional.max_pool2d(heat, 3, 1, 1)) & (heat > FAINT / 2))[0, 0]
         # The cells about a peak all describe its box.

@@ -20,6 +20,11 @@ class Device:
     def host(self, network: torch.nn.Module) -> None:
         network.to(self.place, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
+    def for_reading(self) -> Device:
+        """In 8-bit integers where they are faster. They are exact enough to read with, but give no gradients."""
+        slow = self.place.type == "cpu" and self.precision == torch.float32
+        return Device(self.place, torch.int8) if slow and torch.cpu.get_capabilities().get("avx2") else self
+
     def __str__(self) -> str:
         return f"{self.place} {str(self.precision).removeprefix('torch.')}"
 

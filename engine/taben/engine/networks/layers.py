@@ -2,20 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import cast
-from weakref import WeakValueDictionary
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from taben.engine.errors import TabenError
-from taben.engine.networks.device import Device
-from taben.engine.networks.weights import Weights
-
 EVIDENCE = 3
-_LOADED = WeakValueDictionary[tuple[str, Device], nn.Module]()
 
 
 def evidence(tones: Tensor, mask: Tensor) -> Tensor:
@@ -35,32 +26,6 @@ def conv_relu(inputs: int, outputs: int, kernel: int = 3, *, stride: int = 1) ->
     return conv(inputs, outputs, kernel, stride=stride).append(nn.ReLU(inplace=True))
 
 
-def load_for_inference[N: nn.Module](build: Callable[[], N], weights: Weights, device: Device) -> N:
-    """A network on `device`, with each `conv`'s batch norm merged in. All who use one file share one network."""
-    if (network := _LOADED.get((weights.sha256, device))) is None:
-        with torch.inference_mode(False):  # Grad-CAM may be among them.
-            network = _filled(build(), weights)
-            device.host(network.requires_grad_(False))
-        if weights.sha256:
-            _LOADED[weights.sha256, device] = network
-    return cast("N", network)
-
-
-def _filled(network: nn.Module, weights: Weights) -> nn.Module:
-    try:
-        network.load_state_dict(weights.tensors)
-    except RuntimeError as error:
-        raise TabenError(
-            f"these {weights.about['model']} weights are for another release; go on training from them with --start"
-        ) from error
-    for module in network.eval().modules():
-        if isinstance(module, nn.Sequential):
-            match list(module):
-                case [nn.Conv2d() as convolution, nn.BatchNorm2d() as norm, *_]:
-                    module[0], module[1] = nn.utils.fuse_conv_bn_eval(convolution, norm), nn.Identity()
-    return network
-
-
 class Residual(nn.Module):
     def __init__(self, width: int, dilation: int = 1, *, idle: bool = False) -> None:
         """An `idle` block begins by changing nothing, so weights that were trained without it still work."""
@@ -70,7 +35,7 @@ class Residual(nn.Module):
             nn.init.zeros_(self.second.get_parameter("1.weight"))
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.relu(x + self.second(self.first(x)))
+        return x.add(self.second(self.first(x))).relu_()
 
 
 class Fusion(nn.Module):
@@ -85,10 +50,10 @@ class Fusion(nn.Module):
         self.blocks = nn.Sequential(*(Residual(width, dilation=2) for _ in range(blocks)))
         self.picture = nn.Sequential(nn.Conv2d(width, enlarge**2, 1), nn.PixelShuffle(enlarge))
 
-    def forward(self, deeper: Tensor, *beside: Tensor) -> Tensor:
-        joined = self.beside(torch.cat([part.to(beside[0].dtype) for part in beside], 1))
+    def forward(self, deeper: Tensor, first: Tensor, *more: Tensor) -> Tensor:
+        joined = self.beside(torch.cat([part.to(first.dtype) for part in (first, *more)], 1) if more else first)
         above = functional.interpolate(self.deeper(deeper).to(joined.dtype), joined.shape[-2:])
-        x: Tensor = self.blocks(torch.relu(joined + above))
+        x: Tensor = self.blocks(joined.add_(above).relu_())
         return x
 
 

@@ -13,7 +13,7 @@ from taben.engine.imaging.composite import composite
 from taben.engine.imaging.geometry import Box, Mask, Plane, cut, resize
 from taben.engine.imaging.strokes import KEEN_WIDTH, ridges
 from taben.engine.networks.device import choose_device
-from taben.engine.networks.layers import load_for_inference
+from taben.engine.networks.loading import load_for_inference
 from taben.engine.networks.weights import load_weights
 from taben.engine.orpaint.network import Orpaint
 from taben.engine.orpaint.sampler import SPREADS, quick, repaint

@@ -42,7 +42,7 @@ UNHURT, SETTLED = 0.1, 0.9
 
 class Reader:
     def __init__(self, settings: Settings) -> None:
-        device, folder = choose_device(settings.device), settings.reading_weights
+        device, folder = choose_device(settings.device).for_reading(), settings.reading_weights
         if folder and not any((folder / f"{model}.safetensors").exists() for model in MODELS):
             raise TabenError(f"{folder}: holds no weights for {', '.join(MODELS)}")
         weights = [reading_weights(settings, model) for model in MODELS]
