@@ -1,6 +1,7 @@
 import threading
 
 import pytest
+import torch
 
 from taben.engine.lanes import LANES, Lanes
 from taben.engine.progress import Cancelled, advance, watching
@@ -33,3 +34,19 @@ def test_leaving_cancels_what_runs_and_what_waits():
         with pytest.raises(Cancelled):
             job.result()
     assert waiting.cancelled()
+
+
+def test_sharing_lanes_divide_the_cores_and_give_them_back(monkeypatch):
+    before, together = torch.get_num_threads(), threading.Barrier(LANES, timeout=30)
+
+    def threads(_):
+        together.wait()
+        advance("Working", 0)
+        together.wait()
+        return torch.get_num_threads()
+
+    with monkeypatch.context() as patch, Lanes(sharing=True) as lanes:
+        patch.setattr("taben.engine.networks.device.THREADS", 2 * LANES)
+        assert list(lanes.map(threads, range(LANES))) == [2] * LANES
+        assert lanes.submit(torch.get_num_threads).result() == 2 * LANES
+    torch.set_num_threads(before)

@@ -1,5 +1,6 @@
 """The `taben` command. Each command imports what it needs lazily, so that `--help` is quick."""
 
+import atexit
 import gc
 import os
 import sys
@@ -56,9 +57,16 @@ def _default(context: typer.Context) -> None:
         open_window.open_window()
 
 
+def _leave() -> None:
+    """Taking torch's objects apart takes a second. Only Triton, which training loads, insists on it."""
+    if "triton" not in sys.modules:
+        gc.freeze()
+
+
 def main() -> None:
     # Importing torch makes a million lasting objects. They need not be sifted so often as they come.
     gc.set_threshold(50_000)
+    atexit.register(_leave)
     # NumPy's products are small, and its idle threads would spin on the cores that torch needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:

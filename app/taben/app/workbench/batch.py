@@ -35,8 +35,8 @@ from taben.projects.imports.transcriptions import SUFFIXES, read_transcription
 from taben.projects.store import steps
 from taben.projects.store.project import Project, Rubbing
 
-LARGEST_AHEAD = 40_000_000
-"""Samples. Nothing is opened while a larger scan is read."""
+MOST_AHEAD, LARGEST_AHEAD = 6 * LANES, 80_000_000
+"""Nothing more is opened while so many scans, or so many samples, wait to be finished."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Batch:
         self._order, self._project_path, self._open = order, project, ExitStack()
         self._masks = Companions(order.masks, (".png", ".json"), "mask") if order.masks else None
         self._readings = Companions(order.readings, SUFFIXES, "readings file") if order.readings else None
-        self._lanes, self._begun = Lanes(), deque[Begun]()
+        self._lanes, self._begun = Lanes(sharing=True), deque[Begun]()
 
     def run(self) -> Iterator[Report]:
         order, (inputs, errors) = self._order, gather(self._order.paths)
@@ -111,7 +111,8 @@ class Batch:
     def _do(self, leaf: Leaf) -> Iterator[Report]:
         """Small leaves are read ahead. They are finished in order."""
         self._begun.append(self._begin(leaf))
-        yield from self._finish_all(but=2 * LANES if self._begun[-1].scan.pixels.size <= LARGEST_AHEAD else 0)
+        while len(self._begun) > MOST_AHEAD or sum(begun.scan.pixels.size for begun in self._begun) > LARGEST_AHEAD:
+            yield from self._finish_all(but=len(self._begun) - 1)
 
     def _finish_all(self, but: int = 0) -> Iterator[Report]:
         while len(self._begun) > but:

@@ -100,7 +100,9 @@ class Surveyor:
                 finds = [find for find in finds if find not in under] + [title]
         return Survey(finds, light_strokes, scale * ZOOMS[-1] / factor, passes[-1][2])
 
-    def _sweep(self, pixels: Pixels, scale: float, *, light_strokes: bool, mapped: bool = False) -> tuple[Plane, Plane, NDArray[np.uint8]]:
+    def _sweep(
+        self, pixels: Pixels, scale: float, *, light_strokes: bool, mapped: bool = False
+    ) -> tuple[Plane, Plane, NDArray[np.uint8]]:
         """Boxes (n, 4) on the scan, their scores, and, if `mapped`, the damage at `scale`. A tile at a time."""
         page, boxes, scores = Box.of(pixels), [], []
         damage = np.zeros((ceil(page.height * scale), ceil(page.width * scale)), np.uint8)
@@ -162,7 +164,8 @@ def _distinct(boxes: Plane, scores: Plane, page: Box, least: float, voters: int 
             shared = (np.minimum(boxes[near, 2:], boxes[n, 2:]) - np.maximum(boxes[near, :2], boxes[n, :2])).prod(1)
             same = near[shared > 0.55 * (areas[near] + areas[n] - shared)][:voters]
             left[near[shared > 0.55 * np.minimum(areas[near], areas[n])]] = False
-            box = Box(*np.rint(np.average(boxes[same], 0, scores[same] ** 2)).astype(int).tolist()) & page
+            votes = scores[same] ** 2
+            box = Box(*map(round, (votes @ boxes[same] / votes.sum()).tolist())) & page
             if (score := float(scores[same].sum()) / voters) >= least and min(box.width, box.height) > 1:
                 finds.append(Find(box, score))
     return finds

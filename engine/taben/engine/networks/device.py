@@ -8,6 +8,8 @@ import torch
 
 from taben.engine.errors import TabenError
 
+THREADS = torch.get_num_threads()
+
 
 @dataclass(frozen=True)
 class Device:
@@ -27,6 +29,12 @@ class Device:
 
     def __str__(self) -> str:
         return f"{self.place} {str(self.precision).removeprefix('torch.')}"
+
+
+def share_cores(among: int) -> None:
+    """Let networks in the calling thread use their share of the cores."""
+    if torch.get_num_threads() != (share := max(1, THREADS // among)):
+        torch.set_num_threads(share)
 
 
 def choose_device(name: str = "auto") -> Device:

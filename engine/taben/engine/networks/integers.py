@@ -8,11 +8,13 @@ from functools import cached_property
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from taben.engine.networks.layers import Backbone, Residual
 
 STEP = 12 / 255
 """Between two levels of a feature. The few features over 12 are clipped."""
+HALF = torch.tensor(0.5)
 LARGEST_WEIGHT = 63
 """AVX2 sums two products in 16 bits, which larger weights could overflow."""
 
@@ -56,22 +58,38 @@ class InIntegers(nn.Module):
         ]
 
     def forward(self, floats: Tensor) -> Tensor:
-        x = torch.add(torch.tensor(0.5), floats, alpha=1 / STEP).clamp_(max=255)
-        x = x.to(torch.uint8, memory_format=torch.channels_last)
+        x = torch.add(HALF, floats, alpha=1 / STEP).clamp_(max=255).to(torch.uint8, memory_format=torch.channels_last)
         for first, *second in self._steps:
             x = second[0].add_to(x, first(x)) if second else first(x)
         return x.float().mul_(STEP)
 
 
+class _Pointwise(nn.Module):
+    """In floats. As a convolution it would sum in another order on one thread, and rounding would make that show."""
+
+    def __init__(self, floats: nn.Conv2d) -> None:
+        super().__init__()
+        self._weights = floats.weight.flatten(1), floats.bias
+
+    def forward(self, x: Tensor) -> Tensor:
+        return functional.linear(x.movedim(1, -1), *self._weights).movedim(-1, 1)
+
+
 def make_integer(network: nn.Module) -> None:
-    """Its backbone and its residual blocks. The first convolution sees negative tones, and stays as it is."""
+    """Its runs of layers. The first convolution sees negative tones, and stays as it is."""
     for name, child in list(network.named_children()):
         if isinstance(child, Backbone):
             stem, *others = (list(level.children()) for level in child.levels)
             child.levels = nn.ModuleList([nn.Sequential(*stem[:2], InIntegers(stem[2:])), *map(InIntegers, others)])
         elif isinstance(child, Residual):
             setattr(network, name, InIntegers([child]))
-        elif isinstance(child, nn.Sequential) and child and all(isinstance(layer, Residual) for layer in child):
+        elif isinstance(child, nn.Sequential) and child and all(map(_is_step, child)):
             setattr(network, name, InIntegers(child))
+        elif isinstance(child, nn.Conv2d) and child.kernel_size == (1, 1):
+            setattr(network, name, _Pointwise(child))
         else:
             make_integer(child)
+
+
+def _is_step(layer: nn.Module) -> bool:
+    return isinstance(layer, Residual) or (isinstance(layer, nn.Sequential) and isinstance(layer[-1], nn.ReLU))

@@ -5,7 +5,7 @@ and only then is the variant chosen, from the traces, so that the stone's spelli
 """
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -74,8 +74,10 @@ class Spellings:
 
     def likelihoods(self, seen: Plane) -> Plane:
         """(places, width) embeddings to (places, words), each row up to a factor."""
-        logits = SHARPNESS * seen @ self.embeddings.T + self._usage
-        likely: Plane = np.add.reduceat(np.exp(logits - logits.max(1, keepdims=True)), self._starts[:-1], 1)
+        logits = SHARPNESS * seen @ self.embeddings.T
+        logits += self._usage
+        logits -= logits.max(1, keepdims=True)
+        likely: Plane = np.add.reduceat(np.exp(logits, out=logits), self._starts[:-1], 1)
         return likely
 
     def spelling(self, word: int, seen: Plane, suggested: str | None) -> str:
@@ -92,12 +94,8 @@ class Spellings:
 
 class Weigher:
     def __init__(self, panel: Panel, context: Context) -> None:
-        self._panel, self._context = panel, context
+        self._panel, self._context, self._known = panel, context, Spellings(panel.characters, panel.embeddings)
         self._usual = lru_cache(2)(lambda spellings: context.usual(spellings.words) ** CONTEXT)
-
-    @cached_property
-    def _known(self) -> Spellings:
-        return Spellings(self._panel.characters, self._panel.embeddings)
 
     def certainty(self, embeddings: Plane) -> Plane:
         """(places,): the probability of the likeliest word, from the traces alone."""
@@ -150,8 +148,9 @@ class Weigher:
                 _add(prior, words, ECHO * _echoes(beliefs, words) / max(len(words), 60))
                 aligned = spellings.numbered("".join(reading or UNREAD for reading in parallel.readings))
                 prior[aligned >= 0, aligned[aligned >= 0]] += ALIGNED
-            weighed = _normalised(likelihoods * prior)
-            beliefs = np.where((clear & (weighed.argmax(1) != alone.argmax(1)))[:, None], alone, weighed)
+            beliefs = _normalised(np.multiply(likelihoods, prior, out=prior))
+            overruled = clear & (beliefs.argmax(1) != alone.argmax(1))
+            beliefs[overruled] = alone[overruled]
         return beliefs, alone
 
     def _alone(self, likelihoods: Plane, spellings: Spellings) -> Plane:
@@ -176,4 +175,6 @@ def _add(prior: Plane, text: NDArray[np.int64], weights: Plane) -> None:
 
 
 def _normalised(rows: Plane) -> Plane:
-    return np.asarray(rows / rows.sum(1, keepdims=True), np.float32)
+    """In place."""
+    rows /= rows.sum(1, keepdims=True)
+    return rows

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from math import ceil
 from typing import NamedTuple
 
+import numpy as np
+
 from taben.engine.imaging.geometry import Box, Mask, Pixels, Plane, frame_around, framed, resize, without_pits
 from taben.engine.imaging.levels import Levels
 from taben.engine.imaging.tone import grey, levels_about
@@ -54,6 +56,8 @@ class Framing(NamedTuple):
         near = self.frame & Box.of(self.crop.damage)
         tones, damage = self.levels.normalise(grey(self.crop.pixels[near.slices])), self.crop.damage[near.slices]
         box = self.box.within(near)
+        if not damage.any():
+            return framed(tones, box, size), *np.zeros((2, size, size), np.float32)
         return framed(tones * ~damage, box, size), framed(tones * damage, box, size), framed(damage, box, size)
 
 
