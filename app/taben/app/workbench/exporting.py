@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from taben.app.workbench.desk import Desk
+from taben.app.workbench.printing import write_finished
 from taben.engine.errors import TabenError
 from taben.engine.files import safe_name, write_atomically
-from taben.engine.imaging.encode import write_image
 from taben.engine.imaging.large import release_all
 from taben.engine.imaging.scan import MM_PER_INCH, Scan
 from taben.projects.choices import OWN_SUFFIXES, Choices, Format, Product
@@ -20,7 +20,6 @@ from taben.projects.plates.clean import Redraw, clean_plate, outlines
 from taben.projects.plates.disputed import disputed
 from taben.projects.plates.finishing import Picture, finished, printed_dpi, reduced, true_dpi
 from taben.projects.plates.restored import ATTESTED, dotted, marked, restored, side_by_side, write_covered
-lazy from taben.projects.plates.pdf import write_pdf
 
 PREVIEW_SIDE = 900
 REDRAWN = "模型重繪，非原拓 Redrawn by a model; not the rubbing"
@@ -68,10 +67,7 @@ class Exporter:
             write_covered(paths[1], desk.patches, desk.bounds)
             sized = choices.width or choices.dpi or choices.format is Format.PDF
             plate = replace(picture.scan, dpi=printed_dpi(picture.scan, choices.width) if sized else desk.scan.dpi)
-        if choices.format is Format.PDF:
-            write_pdf(path, plate, title, generated=picture.generated, rows=picture.rows)
-        else:
-            write_image(path, plate, generated=picture.generated)
+        write_finished(path, plate, picture, title)
         return paths
 
     def _record(self, choices: Choices) -> Record:

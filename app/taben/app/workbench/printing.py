@@ -5,6 +5,7 @@ from pathlib import Path
 
 from taben.engine.errors import TabenError
 from taben.engine.imaging.encode import write_image
+from taben.engine.imaging.scan import Scan
 from taben.projects.plates.finishing import Picture, finished
 lazy from taben.projects.plates.pdf import write_pdf
 
@@ -22,8 +23,12 @@ def claim_plate(path: Path, inputs: Iterable[Path], *, overwrite: bool) -> None:
 
 
 def write_plate(path: Path, picture: Picture, caption: str) -> None:
-    plate = finished(picture, caption, None)
+    write_finished(path, finished(picture, caption, None), picture, caption)
+
+
+def write_finished(path: Path, plate: Scan, picture: Picture, title: str) -> None:
+    """The `plate` of a `picture`, in the format that the suffix names."""
     if path.suffix.lower() == ".pdf":
-        write_pdf(path, plate, caption, generated=picture.generated, rows=picture.rows)
+        write_pdf(path, plate, title, generated=picture.generated, rows=picture.rows)
     else:
         write_image(path, plate, generated=picture.generated)

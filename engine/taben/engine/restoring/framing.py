@@ -57,7 +57,7 @@ class Framing(NamedTuple):
         tones, damage = self.levels.normalise(grey(self.crop.pixels[near.slices])), self.crop.damage[near.slices]
         box = self.box.within(near)
         if not damage.any():
-            return framed(tones, box, size), *np.zeros((2, size, size), np.float32)
+            return framed(tones, box, size), np.zeros((size, size), np.float32), np.zeros((size, size), np.float32)
         return framed(tones * ~damage, box, size), framed(tones * damage, box, size), framed(damage, box, size)
 
 
