@@ -10,7 +10,7 @@ from PIL import Image
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 
-from taben.app.gui.dialogs.export import ExportDialog
+from taben.app.gui.dialogs.export import ExportDialog, Proof
 from taben.app.gui.dialogs.texts import Components, Corpus, KnownText
 from taben.app.gui.panels.views import Mode
 from taben.app.workbench.verifying import verify
@@ -175,6 +175,29 @@ def test_a_known_text_aligns_leaf_after_leaf_and_the_sure_are_accepted_at_once(n
     assert (user.characters[key].reading, user.sheet.patches) == (None, {})
     user.press("PgUp")
     assert user.focus.proposal or user.sheet.pending(user.sheet.order[7])
+
+
+def test_restoring_the_project_reads_a_stones_other_leaves_but_nothing_else(newcomer, stele, tmp_path):
+    leaves = [Image.fromarray(stele(part, {7: 0.28}).pixels[..., 0]) for part in (EPITAPH[:2], EPITAPH[1:], EPITAPH)]
+    leaves[0].save(tmp_path / "album.tif", save_all=True, append_images=leaves[1:2])
+    leaves[2].save(tmp_path / "loose.png")
+    user = newcomer().drop(tmp_path / "album.tif")
+    user.press("Ctrl+G")
+    assert user.message == "Press Ctrl+D to read the page."
+    user.window.files.add([tmp_path / "loose.png"], stay=True)
+    user.settle().window.editing.give_text("".join(EPITAPH))
+    user.settle().window.commands.restore_project.trigger()
+    assert user.settle().message.endswith("must first be read, or have their damage marked: 1.")
+    user.press("PgDown")
+    assert [proposal.reading for proposal in user.sheet.pending(user.sheet.order[7])] == ["秋"]
+
+
+def test_the_preview_boxes_an_unclear_character_and_sets_no_square_beside_it(qtbot):
+    qtbot.addWidget(proof := Proof())
+    proof.set_edition("天𤣥\u20de□黃\u20de")
+    assert proof.toPlainText() == "天𤣥□黃"
+    boxes = proof.extraSelections()
+    assert [box.cursor.selectedText() for box in boxes] == ["𤣥", "黃"]
 
 
 def test_the_editors_word_outranks_the_machines_in_plate_and_edition(newcomer, stele, tmp_path):

@@ -52,7 +52,11 @@ class Review(QFrame):
         if on == self.active:
             return
         if on and sheet and not sheet.doubtful:
-            self._session.said.emit(tr("Nothing on this rubbing waits for a decision."))
+            begun = sheet.order or sheet.proposals
+            told = (
+                tr("Nothing on this rubbing waits for a decision.") if begun else tr("Press Ctrl+D to read the page.")
+            )
+            self._session.said.emit(told)
         self.active = on and bool(sheet and sheet.doubtful)
         self.setVisible(self.active)
         self.switched.emit(self.active)

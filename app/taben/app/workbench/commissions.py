@@ -1,7 +1,7 @@
 """The jobs that go in the queue. Each result is stored with the rubbing that it was asked for, as it comes."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ from taben.engine.learning.values import Learnt
 from taben.engine.progress import advance, watching
 from taben.engine.text.books import Book
 from taben.projects.store.project import Project, Rubbing
-from taben.projects.store.steps import WINDOW, Step
+from taben.projects.store.steps import WINDOW, Kind, Step
 lazy from taben.app.workbench import attesting
 
 TURN = 0.4
@@ -78,23 +78,24 @@ class Commissions:
         return tr("New candidates: {count}.", count=count)
 
     def restore_all(self, rubbings: Sequence[Rubbing], region: Box | None = None) -> Turns:
-        """Whatever has no candidate yet. Orpaint takes a rubbing, or a part of one, that has no characters."""
+        """Whatever has no candidate yet. The untouched leaves of a stone that has been read are read first.
+
+        Other untouched rubbings are left, since they may be bones.
+        """
+        every = self.project.rubbings()
+        written, marked = self.project.having(Kind.SET_CHARACTERS), self.project.having(Kind.PAINT)
+        begun, stones = written | marked, {rubbing.stone for rubbing in every if rubbing.id in written} - {""}
+        unread = [rubbing for rubbing in rubbings if rubbing.id not in begun and rubbing.stone in stones]
+        ready, reading = [r for r in rubbings if r.id in begun or r in unread], len(unread) / len(rubbings) / 2
+        yield from (reading * share for share in self.read(unread))
         count = 0
-        for number, rubbing in enumerate(rubbings):
-            if not self.project.steps(rubbing.id):
-                continue
-            boxes = [character.box for character in state_of(self.project, rubbing).characters.values()]
-            written = any(not region or 2 * (box & region).area > box.area for box in boxes)
-            address, seed = self._address(rubbing), self.project.count_candidates(rubbing.id)
-            wanted = [
-                (subject, model)
-                for model in (self.equipment.models if written else ["orpaint"])
-                for subject in self.worker.call(tasks.wanting, address, model, region)
-            ]
-            for done, (subject, model) in enumerate(wanted, 1):
-                count += self._draw(rubbing, subject, model, seed)
-                yield (number + done / len(wanted)) / len(rubbings)
-        return tr("New candidates: {count}.", count=count) if count else tr("There is nothing new to restore.")
+        for share, drawn in self._draw_lacking(ready, region):
+            count += drawn
+            yield reading + (1 - reading) * share
+        told = [tr("New candidates: {count}.", count=count)] if count else []
+        if left := len(rubbings) - len(ready):
+            told.append(tr("Rubbings that must first be read, or have their damage marked: {count}.", count=left))
+        return " ".join(told) or tr("There is nothing new to restore.")
 
     def weigh(self, rubbing: Rubbing, key: int, readings: Sequence[str]) -> Turns:
         step = self.worker.call(tasks.weigh, self._address(rubbing), self.equipment.of("cinet"), key, readings)
@@ -144,6 +145,20 @@ class Commissions:
 
     def _record(self, rubbing: Rubbing, step: Step) -> None:
         self._write(partial(self.project.record, rubbing.id, step, via=WINDOW))
+
+    def _draw_lacking(self, rubbings: Sequence[Rubbing], region: Box | None) -> Iterator[tuple[float, int]]:
+        """The share that is done, and how many more were drawn. Orpaint takes what has no characters."""
+        for number, rubbing in enumerate(rubbings):
+            boxes = [character.box for character in state_of(self.project, rubbing).characters.values()]
+            written = any(not region or 2 * (box & region).area > box.area for box in boxes)
+            address, seed = self._address(rubbing), self.project.count_candidates(rubbing.id)
+            wanted = [
+                (subject, model)
+                for model in (self.equipment.models if written else ["orpaint"])
+                for subject in self.worker.call(tasks.wanting, address, model, region)
+            ]
+            for done, (subject, model) in enumerate(wanted, 1):
+                yield (number + done / len(wanted)) / len(rubbings), self._draw(rubbing, subject, model, seed)
 
     def _draw(self, rubbing: Rubbing, subject: Subject, model: str, seed: int) -> int:
         candidates = self.worker.call(tasks.restore, self._address(rubbing), self.equipment.of(model), subject, seed)

@@ -117,6 +117,12 @@ class Project:
         which = STEPS.rubbing.in_([rubbing.id for rubbing in rubbings])
         return self._along(self.head, which & (STEPS.kind == kind) if kind else which)
 
+    def having(self, kind: Kind) -> set[int]:
+        """The rubbings with such a step in force."""
+        standing = STEPS.id.in_(select(self._line(self.head).c.id))
+        with self._database.transaction() as connection:
+            return set(connection.scalars(select(STEPS.rubbing).where(STEPS.kind == kind, standing).distinct()))
+
     def known_text(self, rubbing: Rubbing) -> str:
         """The last that was given for it, or for another rubbing of its stone."""
         given = self.steps_of(self.kin(rubbing), Kind.SET_TEXT)

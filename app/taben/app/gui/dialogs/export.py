@@ -4,7 +4,7 @@ from functools import partial
 from typing import override
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QPixmap, QResizeEvent
+from PySide6.QtGui import QPen, QPixmap, QResizeEvent, QTextCursor, QTextFormat
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
     QSizePolicy,
     QStackedWidget,
+    QTextEdit,
     QWidget,
 )
 
@@ -25,6 +26,7 @@ from taben.app.workbench.exporting import Exporter
 from taben.app.workbench.wording import tr
 from taben.engine.imaging.scan import Scan
 from taben.projects.choices import OWN_SUFFIXES, Choices, Format, HouseStyle, Product
+from taben.projects.editions.signs import ENCLOSING_SQUARE
 
 PAUSE = 250
 """Milliseconds after the last change, so that typing a caption makes one preview."""
@@ -56,6 +58,27 @@ def _styles() -> dict[HouseStyle, str]:
     }
 
 
+class Proof(QPlainTextEdit):
+    """Draws the box round a character. Fonts set the enclosing square beside it, where it passes for a lost one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.NoTextInteraction)  # A copy would lack the boxes.
+        self.setFont(glyph_font(20))
+
+    def set_edition(self, text: str) -> None:
+        self.setPlainText(text)
+        boxes, cursor = [], QTextCursor()
+        while not (cursor := self.document().find(ENCLOSING_SQUARE, cursor)).isNull():
+            cursor.removeSelectedText()
+            box = QTextEdit.ExtraSelection()
+            (boxed := QTextCursor(cursor)).movePosition(QTextCursor.MoveOperation.Left, QTextCursor.MoveMode.KeepAnchor)
+            box.cursor = boxed
+            box.format.setProperty(QTextFormat.Property.OutlinePen, QPen(self.palette().text().color()))
+            boxes.append(box)
+        self.setExtraSelections(boxes)
+
+
 class ExportDialog(Dialog):
     def __init__(self, parent: QWidget, exporter: Exporter, clerk: Lane, title: str) -> None:
         super().__init__(parent, tr("Export"), Buttons.Save | Buttons.Cancel)
@@ -69,10 +92,9 @@ class ExportDialog(Dialog):
         self.dpi = QDoubleSpinBox(maximum=20000, decimals=0, suffix=" dpi")
         self.dpi.setSpecialValueText(tr("As the scan's file says"))
         self.title, self.run_on = QLineEdit(placeholderText=title), QCheckBox(tr("Run on, with 」 after each"))
-        self.picture, self.text, self._pages = plain_label(), QPlainTextEdit(readOnly=True), QStackedWidget()
+        self.picture, self.text, self._pages = plain_label(), Proof(), QStackedWidget()
         self.picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.picture.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.text.setFont(glyph_font(20))
         self._pages.addWidget(self.picture)
         self._pages.addWidget(self.text)
 
@@ -140,7 +162,7 @@ class ExportDialog(Dialog):
     def _show(self, preview: Scan | str) -> None:
         self.buttons.button(Buttons.Save).setEnabled(True)
         if isinstance(preview, str):
-            self.text.setPlainText(preview)
+            self.text.set_edition(preview)
             self._pages.setCurrentWidget(self.text)
         else:
             self._pixmap = QPixmap.fromImage(shown_image(shown_rgb(preview.pixels)))
