@@ -92,7 +92,7 @@ class Commissions:
         for share, drawn in self._draw_lacking(ready, region):
             count += drawn
             yield reading + (1 - reading) * share
-        told = [tr("New candidates: {count}.", count=count)] if count else []
+        told = [tr("New candidates: {count}. They wait in the review (Ctrl+G).", count=count)] if count else []
         if left := len(rubbings) - len(ready):
             told.append(tr("Rubbings that must first be read, or have their damage marked: {count}.", count=left))
         return " ".join(told) or tr("There is nothing new to restore.")
