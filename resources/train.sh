@@ -26,6 +26,6 @@ done
 
 exec "$taben" train "$@" "${fonts[@]}" --text "$corpus" --pages "$data/pages" \
     --leave-out "$data/pages" \
-    --favour Seal --favour seal-font --favour clerical-font \
+    --favour Seal --favour seal-font --favour clerical-font --favour gyosho --favour ZhiMangXing --favour KouzanT \
     --glyphs "$data/glyphs/masters-128.npz" --glyphs "$data/glyphs/vietnam-steles-48.npz" \
     --simplified "$data/glyphs/many-hands-32.npz" --simplified "$data/glyphs/running-96.npz"

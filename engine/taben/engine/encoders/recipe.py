@@ -10,7 +10,7 @@ from taben.engine.encoders.network import Encoders
 from taben.engine.networks.layers import evidence
 from taben.engine.networks.presets import Preset
 from taben.engine.networks.weights import Weights
-from taben.engine.training.carving import levels, misfits
+from taben.engine.training.carving import OVERSCAN, levels, misfits
 from taben.engine.training.fields import Canvas, resample, step
 from taben.engine.training.recipe import Batch, IdsRecipe
 from taben.engine.training.synthesis import Synthesis
@@ -40,15 +40,19 @@ class EncodersRecipe(IdsRecipe):
         canvas = Canvas(n, self.preset.size, self.preset.size, self.preset.size, self.synthesis.device)
         rubbed = self.synthesis.batch(glyphs, misfit := misfits(canvas))
         hurt, masked = canvas.chance(0.55), canvas.chance(0.25)
-        tones = _among_neighbours(torch.lerp(rubbed.intact, rubbed.damaged, hurt), canvas)
+        planes = torch.cat([torch.lerp(rubbed.intact, rubbed.damaged, hurt), rubbed.mask, rubbed.exact], 1)
+        shrunk = hurt * canvas.chance(0.6) * canvas.uniform(0.4, 1)
+        planes, misfit = _boxed_by_what_is_left(planes, rubbed.strokes, misfit, shrunk)
+        tones, mask, exact = planes.chunk(3, 1)
+        tones = _among_neighbours(tones, canvas)
         tones = canvas.blur(tones, 0.002 + canvas.chance(0.2) * canvas.uniform(0, 0.018))
         # With no mask to keep it out, the damage has its say in the levels, unless it has left no contrast.
         ground, contrast = levels(tones)
         tones = torch.lerp(tones, (tones - ground) / contrast, (1 - hurt * masked) * (contrast > 0.35)).clamp(-0.5, 1.5)
         return {
-            "evidence": evidence(tones, rubbed.mask * hurt * masked),
+            "evidence": evidence(tones, mask * hurt * masked),
             "tones": tones,
-            "damage": rubbed.exact * hurt,
+            "damage": exact * hurt,
             "hurt": hurt.flatten() > 0,
             "misfit": misfit,
             "unmasked": 1 - hurt * masked,
@@ -95,6 +99,31 @@ class EncodersRecipe(IdsRecipe):
             same = functional.normalize((character[:, None] == character).float(), p=1)
             reading = functional.cross_entropy(logits + self._prior[rivals], own)
             return 0.8 * reading + 0.2 * functional.cross_entropy(logits[:, own].T, same)
+
+
+def _boxed_by_what_is_left(planes: Tensor, strokes: Tensor, misfit: Tensor, share: Tensor) -> tuple[Tensor, Tensor]:
+    """Where ink hides one side of a character, its box falls short. Draw each frame in by `share` of that.
+
+    The first of `planes` has the tones, and the last the damage. Returns them, and the misfit of the new frames.
+    """
+    canvas = Canvas.of(strokes)
+    carved = strokes > 0.5
+    shown = carved & ((planes[:, -1:] < 0.5) | (canvas.blur(planes[:, :1], 0.03) > 0.4))
+    spans = []
+    for axis, across in zip(canvas.coordinates(), (2, 3), strict=True):
+        left, whole = (marks.any(across, keepdim=True) for marks in (shown, carved))
+        low, high = (
+            share * (_reach(sign * axis, whole) - _reach(sign * axis, left)).clamp(max=0.3) for sign in (-1, 1)
+        )
+        spans.append((axis, 1 - low - high, (low - high) / 2))
+    zoom, shift = (torch.cat([span[part] for span in spans], 1).flatten(1) for part in (1, 2))
+    stretch = OVERSCAN + misfit[:, :2]
+    reframed = resample(planes, *(axis * scale + offset for axis, scale, offset in spans))
+    return reframed, torch.cat([zoom * stretch - OVERSCAN, misfit[:, 2:] + shift * stretch], 1)
+
+
+def _reach(axis: Tensor, marked: Tensor) -> Tensor:
+    return axis.where(marked, 0).amax((2, 3), keepdim=True).clamp(min=0)
 
 
 def _among_neighbours(tones: Tensor, canvas: Canvas) -> Tensor:

@@ -62,7 +62,7 @@ class Recogniser:
                 seen = self._network.glyph(self._tensor(tiles), mapped=False)
             arrays = (part.cpu().numpy() for part in (seen.embedding, seen.hurt.sigmoid(), seen.misfit))
             for box, frame, embedding, hurt, misfit in zip(boxes, frames, *arrays, strict=True):
-                centre = box.centre - misfit[2:] * (frame.width, frame.height)
+                centre = box.centre - misfit[2:] * (frame.width, frame.height) / (1 + misfit[:2])
                 half = (box.width, box.height) / (1 + misfit[:2]) / 2
                 better = Box(*np.rint([*(centre - half), *(centre + half)]).astype(int).tolist())
                 yield Sight(embedding, float(hurt), UNMAPPED, frame), better

@@ -7,6 +7,9 @@ from torch import Tensor
 
 from taben.engine.training.fields import Canvas, dilate, resample, step
 
+OVERSCAN = 1.03
+"""A box that fits well is still a little looser than a tile's."""
+
 
 def misfits(canvas: Canvas) -> Tensor:
     """(n, 4): how a box is drawn wrong, as shares of the frame: too wide, too tall, too far right, too far down."""
@@ -21,7 +24,7 @@ def distort(tiles: Tensor, canvas: Canvas, freedom: Tensor, misfit: Tensor | Non
     """
     x, y = canvas.coordinates()
     wide, tall, right, down = (misfits(canvas) if misfit is None else misfit).T[..., None, None, None]
-    u, v = x * (1.03 + wide) + right, y * (1.03 + tall) + down
+    u, v = x * (OVERSCAN + wide) + right, y * (OVERSCAN + tall) + down
     inner_x, inner_y = 1 - 4 * x.square(), 1 - 4 * y.square()
     freedom = freedom * canvas.uniform(0.6, 1.7)
     u = u + y * canvas.normal(0.035) + freedom * inner_x * (canvas.normal(0.025) + 0.017 * canvas.noise(3))
