@@ -14,6 +14,8 @@ from taben.engine.errors import TabenError
 from taben.resources import shipped_weights
 lazy from taben.app.workbench.reports import Report
 lazy from taben.engine.networks.device import choose_device
+lazy from taben.engine.networks.integers import InIntegers
+lazy from taben.engine.networks.layers import conv_relu
 lazy from taben.engine.networks.weights import load_weights
 lazy from taben.engine.orpaint.scan import back_end, selective_scan
 lazy from taben.engine.text.fonts import Font, bundled_font_paths
@@ -47,7 +49,11 @@ def _device(name: str) -> str:
     with device.autocast():
         if torch.conv2d(ones, ones).item() != ones.numel():
             raise TabenError(f"{device} gives wrong sums")
-    return f"{device}; torch {torch.__version__}, threads: {torch.get_num_threads()}"
+    if (reading := device.for_reading()) != device:
+        torch.nn.init.ones_((layer := conv_relu(1, 1)).requires_grad_(False).get_parameter("0.weight"))
+        if round(InIntegers([layer])(ones).max().item()) != ones.numel():
+            raise TabenError(f"{reading} gives wrong sums")
+    return f"{device}, reading on {reading}; torch {torch.__version__}, threads: {torch.get_num_threads()}"
 
 
 def _scan(name: str) -> str:

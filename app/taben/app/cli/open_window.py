@@ -10,7 +10,7 @@ lazy from taben.engine.restoring.values import Settings
 
 
 def open_window(
-    path: Annotated[str | None, Argument(help="A scan, a project, or a IIIF manifest.")] = None,
+    path: Annotated[str | None, Argument(help="A scan, a folder, a project or a IIIF manifest.")] = None,
     *,
     sample: Annotated[bool, Option("--sample", help="Open the synthetic sample.")] = False,
     model: Model = "cinet",

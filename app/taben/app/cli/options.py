@@ -11,7 +11,7 @@ GuideFont = Annotated[Path | None, Option(help="A font whose glyphs guide the st
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 Model = Annotated[str, Option(help="The restorer: cinet, ciri, or orpaint, which needs only masks.")]
 ReadingWeights = Annotated[
-    Path | None, Option(help="A folder from `taben train` whose layout, encoders and language weights read the page.")
+    Path | None, Option(help="A folder from `taben train` whose layout, encoders, language and cinet read the page.")
 ]
 
 Scans = Annotated[list[str], Argument(metavar="PATH...", help="Scans, folders of them, or IIIF manifests.")]
