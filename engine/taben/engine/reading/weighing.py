@@ -117,7 +117,7 @@ class Weigher:
             best = np.argpartition(-row, min(RANKED, len(row) - 1))[:RANKED]
             best = best[np.argsort(-row[best])]
             parallel = next((p for p in parallels if fold(p.readings[at] or "") == spellings.words[best[0]]), None)
-            suggested = parallel.readings[at] if parallel else None
+            suggested = parallel.readings[at] if parallel and place.damaged else None
             ranked = [(spellings.spelling(word, place.embedding, suggested), float(row[word])) for word in best]
             verdicts.append(Verdict(ranked, float(alone[at, best[0]]), parallel))
         return verdicts
