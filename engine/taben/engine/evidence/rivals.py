@@ -24,7 +24,7 @@ from taben.engine.restoring.framing import Framing
 from taben.engine.restoring.values import NEARLY_LOST, Crop, Request
 from taben.engine.text.variants import fold
 
-DECISIVE, UNASKED = 3.5, 6.0
+DECISIVE, UNASKED = 3.5, 8.0
 """The lead that decides between two readings, and that which a character needs that nobody proposed."""
 RECOGNISERS_SAY = 0.5
 """Against 1 for CINet. It picks the challenger, and so is partial."""

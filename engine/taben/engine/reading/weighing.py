@@ -19,7 +19,7 @@ from taben.engine.text.ids import UNREAD
 from taben.engine.text.parallels import Consult, Parallel
 from taben.engine.text.variants import fold
 
-SHARPNESS, CONTEXT = 1.3, 0.9
+SHARPNESS, CONTEXT = 1.2, 0.8
 """The powers to which the traces' likelihood and the language model's expectation are raised."""
 CLEAR = 0.97
 """A sound character that its traces alone make this likely is never overruled."""
