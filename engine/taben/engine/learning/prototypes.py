@@ -18,7 +18,7 @@ from taben.engine.imaging.geometry import Plane
 from taben.engine.learning.hand import Part
 from taben.engine.reading.panel import Panel
 
-COMMON, KINDRED, REACH = 0.4, 2.0, 3.0
+COMMON, KINDRED, REACH = 0.4, 2.0, 1.5
 """Against 1 for a single carving: the variance of what all offsets share, and of what those of like characters do.
 How fast that falls with the cosine between them."""
 
