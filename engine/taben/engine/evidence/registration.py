@@ -27,7 +27,7 @@ the same words cut twice by one hand do not; and of a fit that needs only one ne
 IN_STEP, TRIED, SUPPORT = 0.4, 0.25, 0.3
 """In units: how far a fit may be from where a neighbour puts it, and from an earlier try. What a neighbour adds."""
 FEWEST, SMALLEST_SHARE = 4, 0.1
-"""So many characters must be borne out, and this share of the rubbing that has fewer."""
+"""So many characters must be borne out, or half of a small piece; and this share of the rubbing that has fewer."""
 
 
 class DifferentStonesError(TabenError):
@@ -48,7 +48,7 @@ def register(first: Impression, second: Impression) -> list[Placement]:
     search = _Search(first, second)
     search.spread()
     anchors, fewer = search.anchors(), min(len(first.boxes), len(second.boxes))
-    if len(anchors) < max(2, min(FEWEST, fewer - 1), SMALLEST_SHARE * fewer):
+    if len(anchors) < max(2, min(FEWEST, fewer / 2), SMALLEST_SHARE * fewer):
         raise DifferentStonesError("they are of different stones, or of parts of one that have too little in common")
     placements = _uncontested([*search.settled(anchors), *search.unseen(anchors)], second)
     return sorted(placements, key=lambda p: len(first.boxes) if p.character is None else p.character)
