@@ -91,7 +91,7 @@ def evidence() -> None:
 
 
 if __name__ == "__main__":
-    for picture in (review, comparison, evidence):
+    for picture in (review, evidence, comparison):  # Qt's own words stay in Chinese once they are.
         with tempfile.TemporaryDirectory() as home:
             os.environ |= homes(home) | {"QT_QPA_PLATFORM": "offscreen", "LOGNAME": "editor"}
             picture()

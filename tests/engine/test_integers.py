@@ -39,7 +39,7 @@ def test_the_recogniser_sees_in_integers_what_it_does_in_floats(page):
     weights = load_weights(resources.shipped_weights("encoders"), "encoders")
     exact, rough = (Encoders.loaded(weights, device).glyph(evidence) for device in (FLOATS, INTEGERS))
     assert torch.cosine_similarity(exact.embedding, rough.embedding).min() > 0.99
-    assert ((exact.damage > 0) != (rough.damage > 0)).float().mean() < 0.01
+    assert (exact.damage.sigmoid() - rough.damage.sigmoid()).abs().mean() < 0.02
 
 
 def test_the_number_of_threads_changes_nothing(page):

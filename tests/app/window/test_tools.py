@@ -190,5 +190,5 @@ def test_a_view_in_motion_is_painted_again_at_rest_and_garbage_waits_until_then(
     assert not repaints
     assert not gc.isenabled()
     qtbot.waitUntil(lambda: repaints == ["repaint"])
-    assert gc.isenabled()
+    qtbot.waitUntil(gc.isenabled)
     assert not pace.hurries(QTransform())

@@ -26,7 +26,7 @@ CLEAR = 0.97
 UNSEEN = 1e-12
 RANKED = 8
 SUGGESTED = 3.0
-"""The log odds in favour of a parallel's spelling."""
+"""The log odds in favour of a parallel's spelling. A sound character gives it half."""
 EXOTIC = 3.0
 """And against a spelling from Unicode's extensions, which training saw in a font or two and never in a real hand."""
 ECHO, ECHO_GROWTH, LONGEST_ECHO = 0.06, 7.0, 4
@@ -80,7 +80,7 @@ class Spellings:
         likely: Plane = np.add.reduceat(np.exp(logits, out=logits), self._starts[:-1], 1)
         return likely
 
-    def spelling(self, word: int, seen: Plane, suggested: str | None) -> str:
+    def spelling(self, word: int, seen: Plane, suggested: str | None, say: float = SUGGESTED) -> str:
         """The variant that fits the traces best. Where they cannot tell, the one that a parallel has."""
         variants = slice(*self._starts[word : word + 2])
         if len(forms := self.characters[variants]) == 1:
@@ -88,7 +88,7 @@ class Spellings:
         # Stones are far freer with rare forms than books are, so usage counts for half.
         fits = SHARPNESS * self.embeddings[variants] @ seen + self._usage[variants] / 2
         fits -= EXOTIC * np.array([not "\u4e00" <= form <= "\u9fff" for form in forms])
-        fits += SUGGESTED * (np.array(forms) == suggested)
+        fits += say * (np.array(forms) == suggested)
         return forms[int(fits.argmax())]
 
 
@@ -117,8 +117,9 @@ class Weigher:
             best = np.argpartition(-row, min(RANKED, len(row) - 1))[:RANKED]
             best = best[np.argsort(-row[best])]
             parallel = next((p for p in parallels if fold(p.readings[at] or "") == spellings.words[best[0]]), None)
-            suggested = parallel.readings[at] if parallel and place.damaged else None
-            ranked = [(spellings.spelling(word, place.embedding, suggested), float(row[word])) for word in best]
+            suggested = parallel.readings[at] if parallel else None
+            say = SUGGESTED if place.damaged else SUGGESTED / 2
+            ranked = [(spellings.spelling(word, place.embedding, suggested, say), float(row[word])) for word in best]
             verdicts.append(Verdict(ranked, float(alone[at, best[0]]), parallel))
         return verdicts
 
