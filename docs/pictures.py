@@ -92,6 +92,6 @@ def evidence() -> None:
 
 if __name__ == "__main__":
     for picture in (review, evidence, comparison):  # Qt's own words stay in Chinese once they are.
-        with tempfile.TemporaryDirectory() as home:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
             os.environ |= homes(home) | {"QT_QPA_PLATFORM": "offscreen", "LOGNAME": "editor"}
             picture()
